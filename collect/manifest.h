@@ -1,0 +1,21 @@
+/* The manifest, kerneltools-run.json: what a run is, on which machine, and how it went.
+ * docs/files.md describes the fields. Reading runs nothing and trusts nothing: any field may
+ * be missing or of the wrong type. */
+#pragma once
+
+#include <jansson.h>
+
+#include "lib/status.h"
+
+#define MANIFEST_FILE "kerneltools-run.json"
+#define MANIFEST_FORMAT_VERSION 1
+
+/* Reads a folder's manifest. Where there is none, as in a run of the shell version, that is
+ * STATUS_OK with NULL. A damaged one, or one of a newer format, is logged and STATUS_FAILED. */
+enum status manifest_read(const char *folder, json_t **manifest);
+
+/* The same for text in memory; `name` is for messages. NULL after logging. */
+json_t *manifest_parse(const char *text, size_t length, const char *name);
+
+/* The entry of `subtools` with that name, or NULL. Takes a NULL manifest. */
+json_t *manifest_subtool(const json_t *manifest, const char *name);

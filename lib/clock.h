@@ -1,0 +1,26 @@
+/* Clock readings as integers. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_MS INT64_C(1000000)
+#define NS_PER_SECOND INT64_C(1000000000)
+
+static inline int64_t clock_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static inline int64_t clock_epoch_ms(void)
+{
+    return clock_ns(CLOCK_REALTIME) / NS_PER_MS;
+}
+
+/* For deadlines and durations. */
+static inline int64_t clock_monotonic_ms(void)
+{
+    return clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
+}

@@ -1,0 +1,29 @@
+/* Messages for people. Each is one write to stderr, and to the log file when one is set, as
+ * "PROGRAM: [error: |warning: ][CONTEXT: ]TEXT". An error names what failed, why, and what to
+ * do. Control characters are masked, since messages quote untrusted text. Safe from any
+ * thread; errno survives, and formats may use %m. */
+#pragma once
+
+#include "lib/alloc.h"
+
+void log_set_program(const char *name);
+
+/* Copies every later message to `fd`, which stays the caller's; -1 ends that. */
+void log_set_file(int fd);
+
+/* Prefixes this thread's messages with `context` (borrowed; NULL for none) and returns the
+ * previous one. Jobs of parallel_for inherit it. */
+const char *log_set_context(const char *context);
+
+PRINTF_LIKE(1, 2) void log_error(const char *format, ...);
+PRINTF_LIKE(1, 2) void log_warning(const char *format, ...);
+PRINTF_LIKE(1, 2) void log_info(const char *format, ...);
+
+/* Goes to the log file alone: command lines, timings. */
+PRINTF_LIKE(1, 2) void log_detail(const char *format, ...);
+
+/* A line that the next message overwrites; shown on a terminal only. */
+PRINTF_LIKE(1, 2) void log_progress(const char *format, ...);
+
+/* The bare text of this thread's latest error, or "". */
+const char *log_last_error(void);

@@ -1,0 +1,29 @@
+/* Streams a file's bytes, decompressing xz, gzip, zstd or bzip2 as told by content, joined
+ * streams included. Errors are logged here, once, with the file's name. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "lib/codec.h"
+
+struct reader;
+
+/* "-" is standard input. NULL on failure. */
+struct reader *reader_open(const char *path);
+
+/* Reads from memory that outlives the reader; `name` is for messages. */
+struct reader *reader_open_memory(const void *bytes, size_t length, const char *name);
+
+/* Fills `buffer`, falling short only at the end or before an error: every byte that could be
+ * decoded from a damaged file is delivered first. Then 0 is the end, and -1 is damage. */
+ssize_t reader_read(struct reader *reader, void *buffer, size_t size);
+
+/* Shows up to `size` coming bytes without consuming them; returns how many there are. */
+size_t reader_peek(struct reader *reader, const void **bytes, size_t size);
+
+const char *reader_name(const struct reader *reader);
+enum codec reader_codec(const struct reader *reader);
+
+/* Takes NULL. */
+void reader_close(struct reader *reader);

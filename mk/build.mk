@@ -1,0 +1,86 @@
+# The executables. Everything but the mains goes into one archive, from which each takes its part.
+#   SANITIZE=1   AddressSanitizer and UndefinedBehaviorSanitizer, in build/sanitize/
+#   WERROR=1     warnings are errors
+
+CFLAGS ?= -O2 -g
+ifdef SANITIZE
+BUILD ?= build/sanitize
+BIN ?= $(BUILD)/bin
+VARIANT_FLAGS ?= -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+endif
+BUILD ?= build/default
+BIN ?= bin
+
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
+LIBPERF_SOURCE := .deps/libperf/tools
+LIBPERF_CPPFLAGS := $(if $(wildcard $(LIBPERF_SOURCE)),-isystem $(LIBPERF_SOURCE)/lib/perf/include)
+PROJECT_CPPFLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(LIBPERF_CPPFLAGS)
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+            $(if $(WERROR),-Werror)
+# Frame pointers let kerneltools profile itself.
+CODE_FLAGS = $(CFLAGS) $(VARIANT_FLAGS) -pthread -fno-omit-frame-pointer -ffunction-sections \
+             -fdata-sections -ffile-prefix-map=$(CURDIR)=.
+COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CODE_FLAGS) -MMD -MP
+
+PROGRAMS := $(patsubst %/main.c,%,$(wildcard $(addsuffix /main.c,start stop run report post-process)))
+EXECUTABLES := $(PROGRAMS:%=$(BIN)/kerneltools-%)
+SOURCE_FOLDERS := $(wildcard lib collect runs metrics profile subtools views) $(PROGRAMS)
+SOURCES := $(sort $(shell find $(SOURCE_FOLDERS) -name '*.c'))
+OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/main.c,$(SOURCES)))
+ARCHIVE := $(BUILD)/libkerneltools.a
+
+ifneq ($(LIBPERF_CPPFLAGS),)
+LIBPERF_FILES := $(addprefix lib/perf/,core cpumap evlist evsel lib mmap threadmap xyarray) \
+                 lib/zalloc lib/api/fd/array
+OBJECTS += $(LIBPERF_FILES:%=$(BUILD)/libperf/%.o)
+KERNEL_ARCH := $(patsubst x86_64,x86,$(patsubst aarch64,arm64,$(MACHINE)))
+$(BUILD)/libperf/%.o: $(LIBPERF_SOURCE)/%.c
+	@mkdir -p $(@D)
+	@$(CC) -std=gnu11 -D_GNU_SOURCE -w -O2 -g -fno-strict-aliasing -ffunction-sections -c $< -o $@ \
+	    $(addprefix -I$(LIBPERF_SOURCE)/,lib/perf/include lib include arch/$(KERNEL_ARCH)/include \
+	                                     arch/$(KERNEL_ARCH)/include/uapi include/uapi)
+else
+LIBRARIES := perf
+endif
+
+# Endpoints and crucible's controller have none of these, so they are linked in where the
+# distribution has static archives of them.
+LIBRARIES += jansson archive elf iberty lzma zstd bz2 z
+found_archive = $(filter /%,$(shell $(CC) $(LDFLAGS) -print-file-name=lib$(1).a 2>/dev/null))
+SHARED_ONLY := $(strip $(foreach name,$(LIBRARIES),$(if $(call found_archive,$(name)),,$(name))))
+LIBS := $(foreach name,$(LIBRARIES),$(if $(filter $(name),$(SHARED_ONLY)),-l$(name),-l:lib$(name).a)) -lm
+LINK = $(CC) $(CODE_FLAGS) $(LDFLAGS) -Wl,--gc-sections
+ifeq ($(SHARED_ONLY)$(VARIANT_FLAGS),)
+$(BIN)/kerneltools-start $(BIN)/kerneltools-stop: private LINK += -static
+endif
+
+.PHONY: all clean
+all: $(EXECUTABLES)
+ifneq ($(SHARED_ONLY),)
+	@echo "warning: no static archive of $(SHARED_ONLY): these executables need the shared" \
+	      "libraries, so they are not fit to copy to other machines" >&2
+endif
+
+$(EXECUTABLES): $(BIN)/kerneltools-%: $(BUILD)/%/main.o $(ARCHIVE)
+	@mkdir -p $(@D)
+	@echo "  LINK $@"
+	@$(LINK) $^ $(LIBS) -o $@
+
+# The folders are listed so that removing a source file rebuilds the archive.
+$(ARCHIVE): $(OBJECTS) $(sort $(dir $(SOURCES)))
+	@rm -f $@
+	@$(AR) rcsTP $@ $(OBJECTS)
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "  CC   $<"
+	@$(COMPILE) -c $< -o $@
+
+ASSET_USERS := $(shell grep -l EMBED_TEXT $(SOURCES))
+$(ASSET_USERS:%.c=$(BUILD)/%.o): $(shell find views/assets -type f 2>/dev/null)
+
+clean:
+	rm -rf bin build dist
+
+.SECONDARY:
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,26 @@
+# Linters. FILES limits them to some files.
+
+ifndef FILES
+FILES = $(shell find . \( -name '.?*' ! -name .ci -o -name build -o -name bin -o -name dist \
+                          -o -name node_modules \) -prune -o -type f -printf '%P\n' | sort)
+endif
+C_FILES = $(filter %.c %.h %.cc,$(FILES))
+SHELL_FILES = $(filter %.bash %.bats,$(FILES)) \
+              $(shell grep -lIsE '^\#!.*/(env )?(ba)?sh$$' /dev/null $(filter-out %.bash %.md %.c,$(FILES)))
+
+.PHONY: format lint lint-format lint-tidy lint-shell
+lint: lint-format lint-tidy lint-shell
+
+format:
+	@clang-format -i $(C_FILES) </dev/null
+
+lint-format:
+	@clang-format --dry-run -Werror $(C_FILES) </dev/null
+
+lint-tidy:
+	@echo $(filter %.c,$(FILES)) | xargs -r -n 4 -P "$$(nproc)" sh -c \
+	    'said=$$(clang-tidy --quiet "$$@" -- $(PROJECT_CPPFLAGS) $(WARNINGS) 2>&1) || \
+	     { echo "$$said"; exit 1; }' tidy
+
+lint-shell:
+	@echo $(SHELL_FILES) | xargs -r -n 8 -P "$$(nproc)" shellcheck -x

@@ -1,0 +1,14 @@
+/* Reads whatever profile a run holds: its profile file; else its perf.data, with the symbol
+ * archive and the wall-clock reference that lie beside it; or a lone profile file, perf.data,
+ * `perf script` text or folded file, told apart by content. */
+#pragma once
+
+#include "profile/profile.h"
+#include "runs/runs.h"
+
+bool profile_input_present(const struct run *run);
+
+/* STATUS_PARTIAL when the input is cut or damaged and its sound part was delivered. Faults
+ * are logged. */
+enum status profile_input_read(const struct run *run, struct profile *profile,
+                               struct profile_facts *facts, struct profile_consumer consumer);

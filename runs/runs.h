@@ -1,0 +1,35 @@
+/* Finds the runs that command-line paths stand for. A path is a run's folder, a tree of them,
+ * a tar archive of either (also within a tree or another archive), a lone file, or "-". Runs
+ * are recognised by their files, so those of the shell version count. Inputs are not changed. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "lib/alloc.h"
+#include "lib/status.h"
+
+struct run {
+    char *name;       /* for messages: the path as the user knows it, ARCHIVE:MEMBER inside one */
+    char *label;      /* short and unique in its list: the host's name where that is known */
+    char *folder;     /* readable on disk; NULL for a lone file */
+    char *file;       /* a lone file, readable more than once (standard input is spooled) */
+    char *relative;   /* the folder's place below the path that was given; "" for the path itself */
+    bool unpacked;    /* lives in scratch space that run_list_free() removes */
+    json_t *manifest; /* NULL without one */
+};
+
+struct run_list {
+    VEC(struct run) runs;
+    char *scratch;
+};
+
+/* Adds the runs of `path`, in a fixed order. Archives are unpacked in a temporary folder
+ * inside `scratch_parent`, or $TMPDIR when that is NULL. STATUS_FAILED when there is no run;
+ * STATUS_PARTIAL when some could not be opened. Both are logged. */
+enum status run_list_add(struct run_list *list, const char *path, const char *scratch_parent);
+void run_list_free(struct run_list *list);
+
+/* The path of a file in the run's folder, as it is or with a compression suffix, or NULL. The
+ * caller frees it. */
+char *run_file(const struct run *run, const char *name);
