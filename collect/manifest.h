@@ -4,11 +4,13 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdint.h>
 
 #include "lib/status.h"
 
 #define MANIFEST_FILE "kerneltools-run.json"
 #define MANIFEST_FORMAT_VERSION 1
+#define MANIFEST_SIZE_LIMIT (16u << 20) /* bytes */
 
 /* Reads a folder's manifest. Where there is none, as in a run of the shell version, that is
  * STATUS_OK with NULL. A damaged one, or one of a newer format, is logged and STATUS_FAILED. */
@@ -19,3 +21,7 @@ json_t *manifest_parse(const char *text, size_t length, const char *name);
 
 /* The entry of `subtools` with that name, or NULL. Takes a NULL manifest. */
 json_t *manifest_subtool(const json_t *manifest, const char *name);
+
+/* A field of any object in a manifest; "" and 0 when it is missing or of another type. */
+const char *manifest_text(const json_t *object, const char *key);
+int64_t manifest_int(const json_t *object, const char *key);

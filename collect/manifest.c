@@ -1,0 +1,97 @@
+#include "collect/manifest.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "lib/files.h"
+#include "lib/log.h"
+#include "lib/text.h"
+
+static bool is_known_format(const json_t *manifest, const char *name)
+{
+    json_int_t version = json_integer_value(json_object_get(manifest, "format-version"));
+    if (version < 1)
+        log_error("%s is not a kerneltools manifest: it has no format-version; move it away to "
+                  "read the run without it",
+                  name);
+    else if (version > MANIFEST_FORMAT_VERSION)
+        log_error("%s has format version %lld, and this program reads up to %d; use a newer "
+                  "kerneltools",
+                  name, (long long)version, MANIFEST_FORMAT_VERSION);
+    return version >= 1 && version <= MANIFEST_FORMAT_VERSION;
+}
+
+static bool is_within_limit(uint64_t length, const char *name)
+{
+    if (length > MANIFEST_SIZE_LIMIT)
+        log_error("%s is larger than a manifest can be (%u MiB); move it away to read the run "
+                  "without it",
+                  name, MANIFEST_SIZE_LIMIT >> 20);
+    return length <= MANIFEST_SIZE_LIMIT;
+}
+
+json_t *manifest_parse(const char *text, size_t length, const char *name)
+{
+    static const char byte_order_mark[3] = "\xef\xbb\xbf";
+    if (!is_within_limit(length, name))
+        return NULL;
+    size_t skipped = length >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+
+    json_error_t error;
+    json_auto_t *manifest = json_loadb(text + skipped, length - skipped, 0, &error);
+    if (!manifest) {
+        log_error("%s is damaged at line %d: %s; restore it, or move it away to read the run "
+                  "without it",
+                  name, error.line, error.text);
+        return NULL;
+    }
+    return is_known_format(manifest, name) ? json_incref(manifest) : NULL;
+}
+
+enum status manifest_read(const char *folder, json_t **manifest)
+{
+    *manifest = NULL;
+    AUTO_FREE char *path = path_join(folder, MANIFEST_FILE);
+    struct stat info;
+    if (stat(path, &info) != 0) {
+        if (errno == ENOENT || errno == ENOTDIR)
+            return STATUS_OK;
+        log_error("cannot read %s: %m", path);
+        return STATUS_FAILED;
+    }
+    if (!S_ISREG(info.st_mode)) {
+        log_error("%s is not a regular file; move it away", path);
+        return STATUS_FAILED;
+    }
+    if (!is_within_limit(info.st_size, path))
+        return STATUS_FAILED;
+
+    size_t length;
+    AUTO_FREE char *text = file_read(path, &length);
+    if (text)
+        *manifest = manifest_parse(text, length, path);
+    else
+        log_error("cannot read %s: %m", path);
+    return *manifest ? STATUS_OK : STATUS_FAILED;
+}
+
+json_t *manifest_subtool(const json_t *manifest, const char *name)
+{
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_object_get(manifest, "subtools"), index, entry)
+        if (text_equal(manifest_text(entry, "name"), name))
+            return entry;
+    return NULL;
+}
+
+const char *manifest_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+int64_t manifest_int(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
