@@ -1,4 +1,4 @@
-/* The sample filters that every view takes. */
+/* The sample filters that every view takes. NULL options select everything. */
 #pragma once
 
 #include "lib/options.h"
@@ -7,9 +7,25 @@
 
 extern const struct option_group filter_option_group;
 
-/* Reads a run's profile and passes on the samples that the options select, by every filter
- * but --event, whose default is only known at the end. NULL options select everything. A
- * filter that the input cannot answer, such as --cpu-list on folded stacks, is an error. */
+/* What filtering learnt about one run. */
+struct selection {
+    struct profile_facts facts;
+    uint64_t recorded_samples; /* of every event, before any filter */
+    int64_t first_sample_ns;   /* likewise; what +SECONDS counts from */
+    VEC(bool) chosen;          /* for each of the profile's events: whether --event selects it */
+};
+
+/* Reads a run's profile and passes on the samples that the options select, by every filter but
+ * --event, whose default is only known at the end: the caller then drops the events that are not
+ * `chosen`. The other filters have no say in that choice. A filter that the input cannot answer,
+ * such as --cpu-list on folded stacks, is logged and STATUS_USAGE. Free the selection in every
+ * case. */
+enum status filter_select(const struct options *options, const struct run *run,
+                          struct profile *profile, struct profile_consumer consumer,
+                          struct selection *selection);
+void selection_free(struct selection *selection);
+
+/* filter_select() for a caller that chooses the events itself. */
 enum status filter_read(const struct options *options, const struct run *run,
                         struct profile *profile, struct profile_facts *facts,
                         struct profile_consumer consumer);
@@ -21,3 +37,6 @@ enum status filter_choose_events(const struct options *options, const struct pro
 
 /* Whether a frame, as a leaf, is what --no-idle drops. */
 bool filter_is_idle_frame(const struct profile *profile, uint32_t frame);
+
+/* The filters that were given, as they would be typed, or "". The caller frees it. */
+NEVER_NULL char *filter_describe(const struct options *options);
