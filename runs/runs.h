@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "lib/alloc.h"
+#include "lib/intern.h"
 #include "lib/status.h"
 
 struct run {
@@ -22,14 +22,19 @@ struct run {
 struct run_list {
     VEC(struct run) runs;
     char *scratch;
+    struct intern seen; /* files and folders already taken: none is listed twice */
 };
 
 /* Adds the runs of `path`, in a fixed order. Archives are unpacked in a temporary folder
- * inside `scratch_parent`, or $TMPDIR when that is NULL. STATUS_FAILED when there is no run;
- * STATUS_PARTIAL when some could not be opened. Both are logged. */
+ * inside `scratch_parent` (created if need be), or $TMPDIR when that is NULL. STATUS_FAILED when
+ * there is no run; STATUS_PARTIAL when some could not be opened. Both are logged. */
 enum status run_list_add(struct run_list *list, const char *path, const char *scratch_parent);
 void run_list_free(struct run_list *list);
 
 /* The path of a file in the run's folder, as it is or with a compression suffix, or NULL. The
  * caller frees it. */
 char *run_file(const struct run *run, const char *name);
+
+/* What follows `prefix` on the first such line of the run's start log, or NULL. The shell
+ * version records its host and options only there. The caller frees it. */
+char *run_start_log_value(const struct run *run, const char *prefix);

@@ -1,0 +1,319 @@
+#include "runs/runs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "collect/manifest.h"
+#include "lib/files.h"
+#include "lib/log.h"
+#include "lib/tar.h"
+#include "lib/text.h"
+
+#define NESTING_LIMIT 4 /* archives within archives */
+#define DEPTH_LIMIT 100 /* folders within folders */
+
+/* One call of run_list_add. */
+struct search {
+    struct run_list *list;
+    const char *scratch_parent;
+    struct tar_budget budget; /* of the outermost archive that is being unpacked */
+    size_t found;             /* counting runs that the list had already */
+    bool troubled;
+};
+
+/* A file or folder, in the three ways that struct run spells it. */
+struct place {
+    const char *path, *name, *relative;
+    int nesting, depth;
+};
+
+static void search_folder(struct search *search, const struct place *place);
+
+static bool is_run_folder(const char *path)
+{
+    static const char *const marks[] = {
+        MANIFEST_FILE,
+        "turbostat-stdout.txt",
+        "cpustat-stdout.txt",
+        "perf-stat-stdout.txt",
+        "perf.data",
+        "kerneltools-start-stderrout.txt",
+        "kerneltools-pids.txt",
+    };
+    struct run run = {.folder = (char *)path};
+    for (size_t i = 0; i < ARRAY_LEN(marks); i++) {
+        AUTO_FREE char *file = run_file(&run, marks[i]);
+        if (file)
+            return true;
+    }
+    return false;
+}
+
+/* The length of an archive's name without its suffix; 0 when it is not named as one. */
+static size_t archive_stem(const char *name)
+{
+    static const char *const suffixes[] = {".tar", ".tar.xz", ".tar.gz", ".tar.zst", ".tar.bz2",
+                                           ".txz", ".tgz",    ".tzst",   ".tbz2",    ".tbz"};
+    for (size_t i = 0; i < ARRAY_LEN(suffixes); i++)
+        if (path_base(name)[0] != '.' && text_ends_with(name, suffixes[i]))
+            return strlen(name) - strlen(suffixes[i]);
+    return 0;
+}
+
+static bool first_visit(struct run_list *list, const char *path)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return true;
+    uint64_t key[] = {facts.st_dev, facts.st_ino};
+    uint32_t known = intern_count(&list->seen);
+    return intern_add(&list->seen, key, sizeof(key)) == known;
+}
+
+static bool label_is_taken(const struct run_list *list, const char *label)
+{
+    VEC_FOREACH (run, &list->runs)
+        if (text_equal(run->label, label))
+            return true;
+    return false;
+}
+
+static char *choose_label(const struct run_list *list, const struct run *run)
+{
+    json_t *host = json_object_get(run->manifest, "host");
+    const char *wanted = json_string_value(json_object_get(host, "name"));
+    AUTO_FREE char *logged = wanted ? NULL : run_start_log_value(run, "hostname: ");
+    if (!wanted)
+        wanted = logged;
+    AUTO_FREE char *real = realpath(run->name, NULL);
+    if (!wanted || !wanted[0])
+        wanted = run->relative[0] ? run->relative : path_base(real ? real : run->name);
+
+    AUTO_FREE char *stem = text_printable(wanted, strnlen(wanted, 200));
+    char *label = xstrdup(stem);
+    for (int number = 2; label_is_taken(list, label); number++) {
+        free(label);
+        label = xasprintf("%s (%d)", stem, number);
+    }
+    return label;
+}
+
+static void add_run(struct search *search, const struct place *place, struct run run)
+{
+    run.name = xstrdup(place->name);
+    run.relative = xstrdup(place->relative);
+    run.unpacked = place->nesting > 0;
+    run.label = choose_label(search->list, &run);
+    VEC_PUSH(&search->list->runs, run);
+    search->found++;
+}
+
+static bool manifest_is_newer(const char *folder)
+{
+    AUTO_FREE char *path = path_join(folder, MANIFEST_FILE);
+    json_t *manifest = json_load_file(path, 0, NULL);
+    json_int_t version = json_integer_value(json_object_get(manifest, "format-version"));
+    json_decref(manifest);
+    return version > MANIFEST_FORMAT_VERSION;
+}
+
+/* A damaged manifest costs only what it would have told; a newer one may change any meaning. */
+static void add_run_folder(struct search *search, const struct place *place)
+{
+    json_t *manifest = NULL;
+    if (manifest_read(place->path, &manifest) != STATUS_OK) {
+        search->troubled = true;
+        if (manifest_is_newer(place->path))
+            return;
+        log_warning("%s: reading the run without its manifest", place->name);
+    }
+    add_run(search, place, (struct run){.folder = xstrdup(place->path), .manifest = manifest});
+}
+
+/* A new empty folder in the list's scratch space. */
+static char *scratch_folder(struct search *search)
+{
+    struct run_list *list = search->list;
+    const char *parent = search->scratch_parent;
+    if (!list->scratch && (!parent || folder_create(parent))) {
+        list->scratch = folder_create_temporary(parent);
+        if (list->scratch)
+            first_visit(list, list->scratch); /* it may lie in the tree being searched */
+    }
+    char *folder = list->scratch ? folder_create_temporary(list->scratch) : NULL;
+    if (!folder) {
+        log_error("cannot make a temporary folder in %s: %m; choose a writable one",
+                  parent ? parent : "$TMPDIR");
+        search->troubled = true;
+    }
+    return folder;
+}
+
+static void search_archive(struct search *search, const struct place *place, struct reader *reader)
+{
+    if (place->nesting == NESTING_LIMIT) {
+        log_error("%s: archives are nested more than %d deep; unpack the outer ones with tar",
+                  place->name, NESTING_LIMIT);
+        search->troubled = true;
+        return;
+    }
+    if (place->nesting == 0)
+        search->budget = tar_budget_for(place->path);
+    AUTO_FREE char *folder = scratch_folder(search);
+    enum status status = folder ? tar_extract(reader, folder, &search->budget) : STATUS_FAILED;
+    search->troubled |= status != STATUS_OK;
+    if (status == STATUS_FAILED)
+        return;
+    AUTO_FREE char *name = xasprintf("%s:", place->name);
+    AUTO_FREE char *relative = xstrndup(place->relative, archive_stem(place->relative));
+    search_folder(search, &(struct place){folder, name, relative, place->nesting + 1, 0});
+}
+
+/* Only a file that the user named can be a lone one. */
+static void search_file(struct search *search, const struct place *place, bool named)
+{
+    if (!first_visit(search->list, place->path)) {
+        search->found += named;
+        return;
+    }
+    struct reader *reader = reader_open(place->path);
+    if (!reader)
+        search->troubled = true;
+    else if (tar_is_archive(reader))
+        search_archive(search, place, reader);
+    else if (named)
+        add_run(search, place, (struct run){.file = xstrdup(place->path)});
+    else {
+        log_warning("%s is not a tar archive, or is damaged; skipped it", place->name);
+        search->troubled = true;
+    }
+    reader_close(reader);
+}
+
+static void search_entry(struct search *search, const struct place *parent, const char *entry,
+                         bool in_run)
+{
+    AUTO_FREE char *path = path_join(parent->path, entry);
+    AUTO_FREE char *name = parent->nesting && !parent->depth
+                               ? xasprintf("%s%s", parent->name, entry)
+                               : path_join(parent->name, entry);
+    AUTO_FREE char *relative =
+        parent->relative[0] ? path_join(parent->relative, entry) : xstrdup(entry);
+    struct place place = {path, name, relative, parent->nesting, parent->depth + 1};
+    struct stat own, target;
+    if (lstat(path, &own) != 0 || stat(path, &target) != 0)
+        return;
+    if (S_ISDIR(target.st_mode)) {
+        /* A link is followed to a run, but not into some other tree. */
+        if (!text_equal(entry, "postprocess") && (S_ISDIR(own.st_mode) || is_run_folder(path)))
+            search_folder(search, &place);
+    } else if (S_ISREG(target.st_mode) && !in_run && archive_stem(entry)) {
+        search_file(search, &place, false);
+    }
+}
+
+static void search_folder(struct search *search, const struct place *place)
+{
+    bool is_run = is_run_folder(place->path);
+    if (!first_visit(search->list, place->path)) {
+        search->found += is_run || !place->depth;
+        return;
+    }
+    if (is_run)
+        add_run_folder(search, place);
+    /* A run may have been recorded in any folder, such as a home, and then means itself alone. */
+    if (is_run && !place->depth && !place->nesting)
+        return;
+
+    struct strlist entries = {0};
+    errno = ELOOP;
+    if (place->depth > DEPTH_LIMIT || !folder_list(place->path, &entries)) {
+        log_error("cannot search %s for runs: %m", place->name);
+        search->troubled = true;
+    }
+    for (size_t i = 0; i < entries.count; i++)
+        search_entry(search, place, entries.items[i], is_run);
+    strlist_free(&entries);
+}
+
+static bool copy_stream(int from, int to)
+{
+    char block[1 << 16];
+    ssize_t got;
+    while ((got = read(from, block, sizeof(block))) > 0)
+        if (!fd_write_all(to, block, (size_t)got))
+            return false;
+    struct stat facts;
+    if (got == 0 && fstat(from, &facts) == 0 && S_ISREG(facts.st_mode))
+        futimens(to, (struct timespec[]){facts.st_atim, facts.st_mtim});
+    return got == 0;
+}
+
+/* Standard input and pipes can be read only once, so they are copied. */
+static void search_stream(struct search *search, const char *path)
+{
+    bool is_stdin = text_equal(path, "-");
+    const char *name = is_stdin ? "standard input" : path;
+    AUTO_FREE char *folder = scratch_folder(search);
+    if (!folder)
+        return;
+    AUTO_FREE char *copy = path_join(folder, is_stdin ? "standard-input" : path_base(path));
+    AUTO_CLOSE int from =
+        is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int to = from < 0 ? -1 : file_create(copy);
+    if (to < 0 || !copy_stream(from, to)) {
+        log_error("cannot copy %s to %s: %m", name, folder);
+        search->troubled = true;
+        return;
+    }
+    search_file(search, &(struct place){copy, name, "", 0, 0}, true);
+}
+
+enum status run_list_add(struct run_list *list, const char *path, const char *scratch_parent)
+{
+    struct search search = {.list = list, .scratch_parent = scratch_parent};
+    struct place place = {path, path, "", 0, 0};
+    struct stat facts = {.st_mode = S_IFIFO};
+    if (!text_equal(path, "-") && stat(path, &facts) != 0) {
+        log_error("cannot open %s: %m", path);
+        return STATUS_FAILED;
+    }
+    if (S_ISDIR(facts.st_mode)) {
+        search_folder(&search, &place);
+    } else if (S_ISREG(facts.st_mode)) {
+        search_file(&search, &place, true);
+    } else if (S_ISFIFO(facts.st_mode) || S_ISSOCK(facts.st_mode)) {
+        search_stream(&search, path);
+    } else {
+        log_error("%s is a device; give a run's folder, an archive or a log", path);
+        return STATUS_FAILED;
+    }
+
+    if (search.found)
+        return search.troubled ? STATUS_PARTIAL : STATUS_OK;
+    if (!search.troubled)
+        log_error("no run in %s: nothing there has %s, turbostat-stdout.txt or perf.data; give "
+                  "a run's folder, or name a log itself",
+                  text_equal(path, ".") ? "the current folder" : path, MANIFEST_FILE);
+    return STATUS_FAILED;
+}
+
+void run_list_free(struct run_list *list)
+{
+    VEC_FOREACH (run, &list->runs) {
+        free(run->name);
+        free(run->label);
+        free(run->folder);
+        free(run->file);
+        free(run->relative);
+        json_decref(run->manifest);
+    }
+    VEC_FREE(&list->runs);
+    intern_free(&list->seen);
+    if (list->scratch && !folder_remove(list->scratch))
+        log_warning("cannot remove the temporary folder %s: %m", list->scratch);
+    free(list->scratch);
+    *list = (struct run_list){0};
+}
