@@ -1,0 +1,39 @@
+/* What to watch: the machine or some processes, on every CPU or on some. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/options.h"
+
+struct pid_list {
+    pid_t *items;
+    size_t count, capacity;
+};
+
+/* `{0}` is everything. */
+struct target {
+    bool has_cpus;
+    struct cpuset cpus;
+    struct pid_list pids; /* with all their threads and later children; none is the machine */
+};
+
+/* From --cpu-list and --pid. */
+void target_from_options(struct target *target, const struct options *options);
+void target_free(struct target *target);
+
+/* Whether a CPU and a process of the target are there to watch. Logs what is not. */
+bool target_check(const struct target *target);
+
+static inline bool target_has_cpu(const struct target *target, int cpu)
+{
+    return !target->has_cpus || cpuset_has(&target->cpus, cpu);
+}
+
+/* Adds the living threads of a process that the list lacks. */
+void target_add_threads(struct pid_list *threads, pid_t pid);
+
+/* Calls `attach` with the target's threads, or with the one thread -1 for the machine. Should
+ * threads be born meanwhile, which may have inherited nothing, it calls `detach` and tries
+ * again. `attach` returns 0 or an errno value, as this does, and may drop threads that ended. */
+int target_attach(const struct target *target, int (*attach)(struct pid_list *, void *context),
+                  void (*detach)(void *context), void *context);

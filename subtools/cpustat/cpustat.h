@@ -1,0 +1,10 @@
+/* The built-in stand-in for turbostat. Its hooks also serve another subtool that falls back to
+ * it: they use neither the subtool's name nor `run->state`. */
+#pragma once
+
+#include "collect/subtool.h"
+
+#define CPUSTAT_LOG_FILE "cpustat-stdout.txt"
+#define CPUSTAT_STDERR_FILE "cpustat-stderr.txt"
+
+extern const struct subtool cpustat_subtool;
