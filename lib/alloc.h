@@ -63,7 +63,7 @@ NEVER_NULL void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t i
 
 /* `item` points to each element in turn. */
 #define VEC_FOREACH(item, vec)                                                                     \
-    for (__typeof__((vec)->items) item = (vec)->items; /* NOLINT(bugprone-macro-parentheses) */    \
+    for (__auto_type item = (vec)->items; /* NOLINT(bugprone-macro-parentheses) */                 \
          (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define VEC_SORT(vec, compare)                                                                     \

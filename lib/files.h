@@ -14,7 +14,7 @@ NEVER_NULL char *path_join(const char *folder, const char *name);
 NEVER_NULL const char *path_base(const char *path);
 NEVER_NULL char *path_folder(const char *path);
 
-/* Finds an executable through PATH, then the sbin and bin folders. A name with a slash is
+/* Finds an executable through PATH, then the sbin folders. A name with a slash is
  * taken as it is. The caller frees the result. */
 char *path_find_program(const char *name);
 

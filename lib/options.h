@@ -105,3 +105,11 @@ bool options_set_json(struct options *options, const json_t *values);
 
 /* Prints --help's text. */
 void options_print_help(const struct command *command);
+
+/* "--interval SECONDS", and the help with its choices and default. The caller frees them. */
+char *option_usage(const struct option_spec *spec);
+char *option_description(const struct option_spec *spec);
+
+#define OPTIONS_EXIT_CODES                                                                         \
+    "0 done; 1 failed; 2 bad usage, nothing touched; 3 partial: something failed or was lost, "    \
+    "the rest is kept; 4 refused by role."

@@ -14,6 +14,7 @@ void strbuf_append(struct strbuf *buffer, const void *bytes, size_t length);
 void strbuf_puts(struct strbuf *buffer, const char *text);
 void strbuf_putc(struct strbuf *buffer, char c);
 PRINTF_LIKE(2, 3) void strbuf_printf(struct strbuf *buffer, const char *format, ...);
+PRINTF_LIKE(2, 0) void strbuf_vprintf(struct strbuf *buffer, const char *format, va_list args);
 void strbuf_clear(struct strbuf *buffer);
 
 /* The contents, "" when empty. */

@@ -1,0 +1,16 @@
+/* One interface over the compression libraries, for writer.c. Nothing here logs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "lib/codec.h"
+
+struct encoder;
+
+/* Compressed bytes go to `fd`, which stays the caller's. `threads` is at least 1. */
+struct encoder *encoder_new(enum codec codec, unsigned threads, int fd);
+
+/* `last` ends the stream. False, with errno set, when the bytes could not be written. */
+bool encoder_write(struct encoder *encoder, const void *bytes, size_t length, bool last);
+void encoder_delete(struct encoder *encoder);

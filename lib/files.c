@@ -1,0 +1,219 @@
+#include "lib/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/strbuf.h"
+#include "lib/text.h"
+
+void close_pointee(const int *fd)
+{
+    int saved_errno = errno;
+    if (*fd >= 0)
+        close(*fd);
+    errno = saved_errno;
+}
+
+char *path_join(const char *folder, const char *name)
+{
+    bool joined = !*folder || !*name || text_ends_with(folder, "/");
+    return xasprintf("%s%s%s", folder, joined ? "" : "/", name);
+}
+
+const char *path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return xstrdup(".");
+    return xstrndup(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+static bool is_program(const char *path)
+{
+    struct stat info;
+    return access(path, X_OK) == 0 && stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+char *path_find_program(const char *name)
+{
+    if (strchr(name, '/'))
+        return is_program(name) ? xstrdup(name) : NULL;
+    /* A user's PATH often lacks the sbin folders, where turbostat lives. */
+    const char *path = getenv("PATH");
+    AUTO_FREE char *folders = xasprintf("%s:/usr/local/sbin:/usr/sbin:/sbin",
+                                        path ? path : "/usr/local/bin:/usr/bin:/bin");
+    char *rest = folders;
+    for (const char *folder; (folder = strsep(&rest, ":"));) {
+        char *candidate = path_join(folder, name);
+        if (*folder && is_program(candidate))
+            return candidate;
+        free(candidate);
+    }
+    errno = ENOENT;
+    return NULL;
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool folder_exists(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+int64_t file_size(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 ? info.st_size : -1;
+}
+
+char *file_read(const char *path, size_t *length)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    AUTO(strbuf_free) struct strbuf contents = {0};
+    for (;;) {
+        char *room = strbuf_reserve(&contents, 4096);
+        ssize_t got = read(fd, room, contents.capacity - contents.length - 1);
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            return NULL;
+        room[got] = '\0';
+        if (!got)
+            break;
+        contents.length += (size_t)got;
+    }
+    if (length)
+        *length = contents.length;
+    return strbuf_take(&contents);
+}
+
+int file_create(const char *path)
+{
+    if (unlink(path) != 0 && errno != ENOENT)
+        return -1;
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (fd >= 0)
+        fchmod(fd, 0644); /* whatever the umask; some file systems have no modes */
+    return fd;
+}
+
+int file_append(const char *path)
+{
+    /* O_NONBLOCK keeps a planted pipe from hanging the open. */
+    int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0644);
+    struct stat info;
+    if (fd >= 0 && (fstat(fd, &info) != 0 || !S_ISREG(info.st_mode) || info.st_nlink > 1)) {
+        close(fd);
+        errno = EPERM;
+        return -1;
+    }
+    return fd;
+}
+
+bool file_set(const char *path, const char *text)
+{
+    int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    if (!fd_write_all(fd, text, strlen(text))) {
+        close_pointee(&fd);
+        return false;
+    }
+    return close(fd) == 0;
+}
+
+bool fd_write_all(int fd, const void *bytes, size_t length)
+{
+    for (const char *at = bytes; length;) {
+        ssize_t written = write(fd, at, length);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written == 0)
+            errno = EIO;
+        if (written <= 0)
+            return false;
+        at += written;
+        length -= (size_t)written;
+    }
+    return true;
+}
+
+static bool make_folder(const char *path)
+{
+    if (mkdir(path, 0755) == 0)
+        return true;
+    int cause = errno;
+    bool exists = folder_exists(path);
+    errno = cause == EEXIST ? ENOTDIR : cause;
+    return exists;
+}
+
+bool folder_create(const char *path)
+{
+    if (make_folder(path))
+        return true;
+    if (errno != ENOENT || !*path)
+        return false;
+    AUTO_FREE char *partial = xstrdup(path);
+    for (char *slash = partial; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (!make_folder(partial))
+            return false;
+    }
+    return make_folder(path);
+}
+
+bool folder_list(const char *path, struct strlist *names)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    const struct dirent *entry;
+    while (errno = 0, (entry = readdir(folder)))
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            strlist_add(names, entry->d_name);
+    int cause = errno;
+    closedir(folder);
+    strlist_sort(names);
+    errno = cause;
+    return !cause;
+}
+
+char *folder_create_temporary(const char *parent)
+{
+    if (!parent)
+        parent = getenv("TMPDIR");
+    char *path = path_join(parent && *parent ? parent : "/tmp", ".kerneltools-XXXXXX");
+    if (mkdtemp(path))
+        return path;
+    free(path);
+    return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    (void)info, (void)kind, (void)place;
+    return remove(path) != 0 && errno != ENOENT ? -1 : 0;
+}
+
+bool folder_remove(const char *path)
+{
+    return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
+}

@@ -1,0 +1,102 @@
+#include "lib/log.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/files.h"
+
+/* Fixed buffers and no locks: messages must work without memory and in a forked child. */
+#define MESSAGE_LIMIT 4096
+#define ERASE_LINE "\r\033[K"
+
+enum level {
+    LEVEL_ERROR,
+    LEVEL_WARNING,
+    LEVEL_INFO,
+    LEVEL_DETAIL,
+    LEVEL_PROGRESS,
+};
+
+static const char *program = "kerneltools";
+static atomic_int log_fd = -1;
+static atomic_bool progress_shown;
+static _Thread_local const char *current_context;
+static _Thread_local char last_error[MESSAGE_LIMIT];
+
+void log_set_program(const char *name)
+{
+    program = name;
+}
+
+void log_set_file(int fd)
+{
+    log_fd = fd;
+}
+
+const char *log_set_context(const char *context)
+{
+    const char *previous = current_context;
+    current_context = context;
+    return previous;
+}
+
+const char *log_last_error(void)
+{
+    return last_error;
+}
+
+static void mask_controls(char *text)
+{
+    for (; *text; text++)
+        if (((unsigned char)*text < ' ' && *text != '\n' && *text != '\t') || *text == 0x7f)
+            *text = '?';
+}
+
+static void deliver(enum level level, const char *line)
+{
+    if (level != LEVEL_DETAIL) {
+        if (atomic_exchange(&progress_shown, level == LEVEL_PROGRESS))
+            fd_write_all(STDERR_FILENO, ERASE_LINE, strlen(ERASE_LINE));
+        fd_write_all(STDERR_FILENO, line, strlen(line));
+    }
+    int fd = log_fd;
+    if (fd >= 0 && level != LEVEL_PROGRESS)
+        fd_write_all(fd, line, strlen(line));
+}
+
+PRINTF_LIKE(2, 0) static void emit(enum level level, const char *format, va_list args)
+{
+    static const char *const tags[] = {"error: ", "warning: ", "", "", ""};
+    int saved_errno = errno;
+    char text[MESSAGE_LIMIT], line[2 * MESSAGE_LIMIT];
+
+    vsnprintf(text, sizeof(text), format, args);
+    if (level == LEVEL_ERROR)
+        memcpy(last_error, text, strlen(text) + 1);
+    snprintf(line, sizeof(line), "%.100s: %s%.2000s%s%s%s", program, tags[level],
+             current_context ? current_context : "", current_context ? ": " : "", text,
+             level == LEVEL_PROGRESS ? "" : "\n");
+    mask_controls(line);
+    if (level != LEVEL_PROGRESS || isatty(STDERR_FILENO))
+        deliver(level, line);
+    errno = saved_errno;
+}
+
+#define DEFINE_LOG(name, level)                                                                    \
+    void name(const char *format, ...)                                                             \
+    {                                                                                              \
+        va_list args;                                                                              \
+        va_start(args, format);                                                                    \
+        emit(level, format, args);                                                                 \
+        va_end(args);                                                                              \
+    }
+
+DEFINE_LOG(log_error, LEVEL_ERROR)
+DEFINE_LOG(log_warning, LEVEL_WARNING)
+DEFINE_LOG(log_info, LEVEL_INFO)
+DEFINE_LOG(log_detail, LEVEL_DETAIL)
+DEFINE_LOG(log_progress, LEVEL_PROGRESS)

@@ -1,0 +1,49 @@
+#include "lib/parallel.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "lib/cpuset.h"
+#include "lib/log.h"
+
+struct batch {
+    atomic_size_t next;
+    size_t count;
+    void (*job)(size_t index, void *context);
+    void *context;
+    const char *log_context;
+};
+
+unsigned parallel_cpus(void)
+{
+    struct cpuset allowed;
+    return cpuset_get_affinity(&allowed) ? (unsigned)cpuset_count(&allowed) : 1;
+}
+
+static void *work(void *argument)
+{
+    struct batch *batch = argument;
+    for (size_t index; (index = atomic_fetch_add(&batch->next, 1)) < batch->count;) {
+        log_set_context(batch->log_context);
+        batch->job(index, batch->context);
+    }
+    return NULL;
+}
+
+void parallel_for(size_t count, unsigned threads, void (*job)(size_t index, void *context),
+                  void *context)
+{
+    struct batch batch = {0, count, job, context, log_set_context(NULL)};
+    size_t wanted = threads ? threads : parallel_cpus();
+    if (wanted > count)
+        wanted = count;
+
+    AUTO_FREE pthread_t *others = xcalloc(wanted, sizeof(*others));
+    size_t started = 0;
+    while (started + 1 < wanted && pthread_create(&others[started], NULL, work, &batch) == 0)
+        started++;
+    work(&batch);
+    while (started)
+        pthread_join(others[--started], NULL);
+    log_set_context(batch.log_context);
+}
