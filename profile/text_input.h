@@ -16,11 +16,12 @@ enum text_input_format {
 /* Looks at the coming bytes without consuming them. */
 enum text_input_format text_input_detect(struct reader *reader);
 
-/* Times are passed on as printed; they count as wall-clock times only with `--tod` columns or
- * when they are large enough to be epoch seconds. */
+/* Times are passed on as printed, unless the text ties them to the wall clock by the reference
+ * time of `--header` or a `tod` column (local time). Times large enough to be epoch seconds count
+ * as wall-clock times too. STATUS_PARTIAL when the text is cut. */
 enum status perf_script_read(struct reader *reader, struct profile *profile,
                              struct profile_facts *facts, struct profile_consumer consumer);
 
-/* The first name of a line is taken as the command. */
+/* The first name of a line is taken as the command; a lone name is also the function. */
 enum status folded_read(struct reader *reader, struct profile *profile, struct profile_facts *facts,
                         struct profile_consumer consumer);
