@@ -70,9 +70,9 @@ static void finish_sample(struct script *script)
         *script->facts = script->has;
     }
     script->saw_header |= !script->headless;
-    script->sample.event = find_event(script->source.profile, script->event.length
-                                                                  ? strbuf_text(&script->event)
-                                                                  : TEXT_UNNAMED_EVENT);
+    script->sample.event =
+        find_event(script->source.profile,
+                   script->event.length ? strbuf_text(&script->event) : TEXT_UNNAMED_EVENT);
     text_source_deliver(&script->source, &script->sample, script->first_line);
     script->stage = STAGE_BETWEEN;
 }

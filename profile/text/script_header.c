@@ -9,7 +9,11 @@
 #define COMM_LIMIT 256 /* other tools write this format with longer names */
 
 /* The columns that perf gives a field, with the blank before it. */
-enum { PID_WIDTH = 6, PERIOD_WIDTH = 11, ADDRESS_WIDTH = 17 };
+enum {
+    PID_WIDTH = 6,
+    PERIOD_WIDTH = 11,
+    ADDRESS_WIDTH = 17
+};
 
 struct word {
     const char *before; /* the end of the word before it */
@@ -115,7 +119,8 @@ static void take_ids(struct reading *reading)
         end = scan_id(end + 1, &tid);
     if (end != word.end)
         return;
-    /* A lone number in a wider column is the period or the address, unless a later field says no. */
+    /* A lone number in a wider column is the period or the address, unless a later field says no.
+     */
     struct word next = word_at(end);
     int64_t time;
     bool vouched = both || next.text[0] == '[' || is_time(next, &time);

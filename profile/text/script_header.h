@@ -1,6 +1,7 @@
 /* The line that begins a sample in `perf script` text. Any field may be absent:
  *
- *   COMMAND PID/TID [CPU] MISC DATE TIME-OF-DAY SECONDS: PERIOD EVENT: TRACE ADDRESS SYMBOL (OBJECT)
+ *   COMMAND PID/TID [CPU] MISC DATE TIME-OF-DAY SECONDS: PERIOD EVENT: TRACE ADDRESS SYMBOL
+ * (OBJECT)
  *
  * A command may hold blanks and look like the other fields, so each place where it could end is
  * tried, and the reading that explains most of the line wins. */
