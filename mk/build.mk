@@ -14,7 +14,12 @@ BIN ?= bin
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
 LIBPERF_SOURCE := .deps/libperf/tools
 LIBPERF_CPPFLAGS := $(if $(wildcard $(LIBPERF_SOURCE)),-isystem $(LIBPERF_SOURCE)/lib/perf/include)
-PROJECT_CPPFLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(LIBPERF_CPPFLAGS)
+# Libraries that scripts/fetch-libraries unpacked instead of installing.
+UNPACKED := .deps/$(MACHINE)
+UNPACKED_CPPFLAGS := $(addprefix -isystem ,$(wildcard $(UNPACKED)/usr/include $(UNPACKED)/usr/include/*-linux-gnu))
+UNPACKED_LDFLAGS := $(foreach folder,$(wildcard $(UNPACKED)/usr/lib/*-linux-gnu),-B$(folder) -L$(folder))
+PROJECT_CPPFLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(LIBPERF_CPPFLAGS) \
+                    $(UNPACKED_CPPFLAGS)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
             $(if $(WERROR),-Werror)
 # Frame pointers let kerneltools profile itself.
@@ -46,10 +51,10 @@ endif
 # Endpoints and crucible's controller have none of these, so they are linked in where the
 # distribution has static archives of them.
 LIBRARIES += jansson archive elf iberty lzma zstd bz2 z
-found_archive = $(filter /%,$(shell $(CC) $(LDFLAGS) -print-file-name=lib$(1).a 2>/dev/null))
+found_archive = $(filter /%,$(shell $(CC) $(UNPACKED_LDFLAGS) -print-file-name=lib$(1).a 2>/dev/null))
 SHARED_ONLY := $(strip $(foreach name,$(LIBRARIES),$(if $(call found_archive,$(name)),,$(name))))
 LIBS := $(foreach name,$(LIBRARIES),$(if $(filter $(name),$(SHARED_ONLY)),-l$(name),-l:lib$(name).a)) -lm
-LINK = $(CC) $(CODE_FLAGS) $(LDFLAGS) -Wl,--gc-sections
+LINK = $(CC) $(CODE_FLAGS) $(UNPACKED_LDFLAGS) $(LDFLAGS) -Wl,--gc-sections
 ifeq ($(SHARED_ONLY)$(VARIANT_FLAGS),)
 $(BIN)/kerneltools-start $(BIN)/kerneltools-stop: private LINK += -static
 endif
@@ -71,7 +76,13 @@ $(ARCHIVE): $(OBJECTS) $(sort $(dir $(SOURCES)))
 	@rm -f $@
 	@$(AR) rcsTP $@ $(OBJECTS)
 
-$(BUILD)/%.o: %.c
+.PHONY: have-libraries
+have-libraries:
+	@printf '#include <%s.h>\n' jansson lzma zlib zstd bzlib gelf archive xxhash perf/core | \
+	    $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) -M -x c - >/dev/null || \
+	    { echo "error: a compiler or library is missing; 'make deps all' provides them" >&2; exit 1; }
+
+$(BUILD)/%.o: %.c | have-libraries
 	@mkdir -p $(@D)
 	@echo "  CC   $<"
 	@$(COMPILE) -c $< -o $@

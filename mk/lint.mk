@@ -8,14 +8,20 @@ C_FILES = $(filter %.c %.h %.cc,$(FILES))
 SHELL_FILES = $(filter %.bash %.bats,$(FILES)) \
               $(shell grep -lIsE '^\#!.*/(env )?(ba)?sh$$' /dev/null $(filter-out %.bash %.md %.c,$(FILES)))
 
-.PHONY: format lint lint-format lint-tidy lint-shell
-lint: lint-format lint-tidy lint-shell
+.PHONY: format lint lint-format lint-tidy lint-shell lint-types
+lint: lint-format lint-types lint-tidy lint-shell
 
 format:
 	@clang-format -i $(C_FILES) </dev/null
 
 lint-format:
 	@clang-format --dry-run -Werror $(C_FILES) </dev/null
+
+lint-types:
+	@for compiler in gcc clang; do \
+	    echo $(filter-out tests/%,$(filter %.c,$(FILES))) | xargs -r -n 16 -P "$$(nproc)" \
+	        $$compiler -fsyntax-only $(PROJECT_CPPFLAGS) $(WARNINGS) -Werror || exit; \
+	done
 
 lint-tidy:
 	@echo $(filter %.c,$(FILES)) | xargs -r -n 4 -P "$$(nproc)" sh -c \
