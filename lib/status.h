@@ -1,6 +1,8 @@
 /* Outcomes. Their values are the executables' exit codes, and so never change. */
 #pragma once
 
+#include <stdbool.h>
+
 enum status {
     STATUS_OK = 0,
     STATUS_FAILED = 1,
@@ -13,4 +15,10 @@ enum status {
 static inline enum status status_worse(enum status a, enum status b)
 {
     return a == STATUS_OK || (a == STATUS_PARTIAL && b != STATUS_OK) ? b : a;
+}
+
+/* Whether a step left something to go on with. */
+static inline bool status_has_result(enum status status)
+{
+    return status == STATUS_OK || status == STATUS_PARTIAL;
 }

@@ -46,7 +46,7 @@ struct aggregate {
 
 /* Reads and merges the runs' profiles under the filters. Runs without a profile are passed over,
  * so `runs` may stay empty. One that cannot be read makes the result STATUS_PARTIAL if another
- * could be. Warns of lost samples. */
+ * could be. */
 enum status aggregate_read(struct aggregate *aggregate, const struct options *filters,
                            const struct run *runs, size_t count);
 
@@ -56,7 +56,7 @@ void aggregate_sample(void *aggregate, const struct profile_sample *sample);
 void aggregate_end_run(struct aggregate *aggregate, const struct run *run,
                        const struct selection *selection);
 
-/* "1,204 samples of cycles in 12.1 s on 3 hosts"; the caller frees it. */
+/* "1204 samples of cycles in 4.10 s from 3 runs (12.16 CPU seconds)"; the caller frees it. */
 NEVER_NULL char *aggregate_describe(const struct aggregate *aggregate);
 
 /* Adds a sentence if samples were lost, and one if sampling was throttled. */

@@ -40,8 +40,8 @@ struct comparison {
     enum compare_unit unit;
     /* Significant slowdowns, then the rest, then idle routines; each by the size of the change. */
     VEC(struct function_change) functions;
-    struct function_change total; /* everything but idle routines; has no name */
-    struct strlist notes;         /* different lengths, rates, events or numbers of hosts */
+    struct function_change total;        /* everything but idle routines; has no name */
+    struct strlist notes;                /* different lengths, rates, events or numbers of hosts */
     VEC(struct metric_change) metrics;   /* every type of either side, largest change first */
     VEC(struct setting_change) settings; /* only those that differ */
 };
@@ -83,3 +83,10 @@ static inline double compare_amount(struct weight weight, enum compare_unit unit
 
 /* The growth in percent of `before`; infinite for something new. */
 double compare_percent(double before, double after);
+
+/* The amount that one sample of `part` stands for; that of `whole` when it has none. */
+double compare_sample_worth(struct weight part, struct weight whole, enum compare_unit unit);
+
+/* Adds what compare_functions() puts in `notes`. */
+void compare_describe_sides(const struct aggregate *before, const struct aggregate *after,
+                            struct strlist *notes);

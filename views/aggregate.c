@@ -1,0 +1,215 @@
+#include "views/aggregate.h"
+
+#include <inttypes.h>
+
+#include "lib/clock.h"
+#include "lib/log.h"
+#include "lib/strbuf.h"
+#include "lib/text.h"
+#include "profile/input.h"
+#include "views/events.h"
+
+struct pending_key {
+    uint32_t comm, stack, event;
+};
+
+struct pending_count {
+    struct pending_key key;
+    uint64_t samples, periods;
+};
+
+struct pending_event {
+    uint64_t samples;
+    int64_t first_ns, last_ns;
+    bool lacks_period;
+    double seconds_per_sample, seconds_per_period; /* one of them, once the run has ended */
+};
+
+/* The current run's samples, kept apart by event until it is known which events count. */
+struct aggregate_pending {
+    struct intern index;
+    VEC(struct pending_count) counts;
+    VEC(struct pending_event) events;
+};
+
+void aggregate_sample(void *context, const struct profile_sample *sample)
+{
+    struct aggregate *aggregate = context;
+    if (!aggregate->pending)
+        aggregate->pending = xcalloc(1, sizeof(*aggregate->pending));
+    struct aggregate_pending *pending = aggregate->pending;
+
+    struct pending_key key = {sample->comm, sample->stack, sample->event};
+    uint32_t at = intern_add(&pending->index, &key, sizeof(key));
+    if (at == pending->counts.count)
+        VEC_PUSH(&pending->counts, (struct pending_count){.key = key});
+    pending->counts.items[at].samples += sample->count;
+    pending->counts.items[at].periods += sample->period;
+
+    VEC_EXTEND(&pending->events, (size_t)sample->event + 1);
+    struct pending_event *event = &pending->events.items[sample->event];
+    if (!event->samples || sample->time_ns < event->first_ns)
+        event->first_ns = sample->time_ns;
+    if (!event->samples || sample->time_ns > event->last_ns)
+        event->last_ns = sample->time_ns;
+    event->samples += sample->count;
+    event->lacks_period |= !sample->period;
+}
+
+static void count_event(struct aggregate *aggregate, uint32_t number, struct pending_event *event)
+{
+    const struct profile *profile = aggregate->profile;
+    const struct profile_event *facts = &profile->events.items[number];
+    const char *name = profile_text(profile, facts->name);
+    AUTO_FREE char *shown = text_printable(name, strlen(name));
+    if (!strlist_contains(&aggregate->event_names, shown))
+        strlist_add(&aggregate->event_names, shown);
+    aggregate->lacks_events |= event->lacks_period;
+    if (facts->period_is_ns && !event->lacks_period)
+        event->seconds_per_period = 1.0 / NS_PER_SECOND;
+    else if (facts->frequency && event_follows_cpu_time(name))
+        event->seconds_per_sample = 1.0 / (double)facts->frequency;
+    else
+        aggregate->lacks_seconds = true;
+}
+
+static void count_events(struct aggregate *aggregate, const struct selection *selection)
+{
+    int64_t first_ns = INT64_MAX, last_ns = INT64_MIN;
+    for (uint32_t number = 0; number < aggregate->pending->events.count; number++) {
+        struct pending_event *event = &aggregate->pending->events.items[number];
+        if (!event->samples || !selection->chosen.items[number])
+            continue;
+        count_event(aggregate, number, event);
+        first_ns = event->first_ns < first_ns ? event->first_ns : first_ns;
+        last_ns = event->last_ns > last_ns ? event->last_ns : last_ns;
+    }
+    if (first_ns > last_ns || !selection->facts.has_time)
+        return;
+    double duration = (double)((uint64_t)last_ns - (uint64_t)first_ns) / NS_PER_SECOND;
+    if (duration > aggregate->duration)
+        aggregate->duration = duration;
+    if (selection->facts.has_wall_clock && (!aggregate->begin_ns || first_ns < aggregate->begin_ns))
+        aggregate->begin_ns = first_ns;
+}
+
+static void count_stacks(struct aggregate *aggregate, const struct selection *selection)
+{
+    VEC_FOREACH (count, &aggregate->pending->counts) {
+        if (!count->samples || !selection->chosen.items[count->key.event])
+            continue;
+        const struct pending_event *event = &aggregate->pending->events.items[count->key.event];
+        struct weight weight = {
+            .samples = count->samples,
+            .events = count->periods,
+            .seconds = (double)count->samples * event->seconds_per_sample +
+                       (double)count->periods * event->seconds_per_period,
+        };
+        uint32_t key[] = {count->key.comm, count->key.stack};
+        uint32_t at = intern_add(&aggregate->stack_index, key, sizeof(key));
+        if (at == aggregate->stacks.count)
+            VEC_PUSH(&aggregate->stacks, (struct stack_count){.comm = key[0], .stack = key[1]});
+        weight_add(&aggregate->stacks.items[at].weight, weight);
+        weight_add(&aggregate->total, weight);
+    }
+}
+
+static void drop_pending(struct aggregate *aggregate)
+{
+    if (!aggregate->pending)
+        return;
+    intern_free(&aggregate->pending->index);
+    VEC_FREE(&aggregate->pending->counts);
+    VEC_FREE(&aggregate->pending->events);
+    free(aggregate->pending);
+    aggregate->pending = NULL;
+}
+
+void aggregate_end_run(struct aggregate *aggregate, const struct run *run,
+                       const struct selection *selection)
+{
+    if (selection) {
+        const struct profile_facts *facts = &selection->facts;
+        VEC_PUSH(
+            &aggregate->runs,
+            (struct aggregated_run){run, facts->has_wall_clock ? selection->first_sample_ns : 0});
+        aggregate->recorded_samples += selection->recorded_samples;
+        aggregate->lost_samples += facts->lost_samples;
+        aggregate->throttles += facts->throttles;
+    }
+    if (selection && aggregate->pending) {
+        intern_free(&aggregate->pending->index); /* lowers the peak */
+        count_events(aggregate, selection);
+        count_stacks(aggregate, selection);
+    }
+    drop_pending(aggregate);
+}
+
+static enum status read_run(struct aggregate *aggregate, const struct options *filters,
+                            const struct run *run)
+{
+    struct selection selection;
+    enum status status =
+        filter_select(filters, run, aggregate->profile,
+                      (struct profile_consumer){aggregate_sample, aggregate}, &selection);
+    aggregate_end_run(aggregate, run, status_has_result(status) ? &selection : NULL);
+    selection_free(&selection);
+    return status;
+}
+
+enum status aggregate_read(struct aggregate *aggregate, const struct options *filters,
+                           const struct run *runs, size_t count)
+{
+    enum status status = STATUS_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (!profile_input_present(&runs[i]))
+            continue;
+        if (count > 1)
+            log_progress("reading %s (%zu of %zu)", runs[i].name, i + 1, count);
+        status = status_worse(status, read_run(aggregate, filters, &runs[i]));
+    }
+    return status != STATUS_OK && aggregate->runs.count ? STATUS_PARTIAL : status;
+}
+
+char *aggregate_describe(const struct aggregate *aggregate)
+{
+    struct strbuf text = {0};
+    uint64_t samples = aggregate->total.samples;
+    strbuf_printf(&text, "%" PRIu64 " sample%s", samples, samples == 1 ? "" : "s");
+    AUTO_FREE char *events = strlist_join(&aggregate->event_names, " + ");
+    if (events[0] && !text_equal(events, "samples")) /* the event of folded stacks */
+        strbuf_printf(&text, " of %s", events);
+    if (aggregate->duration > 0)
+        strbuf_printf(&text, " in %.2f s", aggregate->duration);
+    if (aggregate->runs.count > 1)
+        strbuf_printf(&text, " from %zu runs", aggregate->runs.count);
+    if (samples && !aggregate->lacks_seconds)
+        strbuf_printf(&text, " (%.2f CPU seconds)", aggregate->total.seconds);
+    return strbuf_take(&text);
+}
+
+void aggregate_describe_losses(const struct aggregate *aggregate, struct strlist *sentences)
+{
+    double lost = (double)aggregate->lost_samples;
+    if (aggregate->lost_samples)
+        strlist_addf(sentences,
+                     "%" PRIu64 " sample%s lost while recording (%.2f%%), so counts are too low; "
+                     "record with a lower --perf-frequency or a larger buffer "
+                     "(--record-opts '-m 8M')",
+                     aggregate->lost_samples, aggregate->lost_samples == 1 ? " was" : "s were",
+                     100 * lost / (lost + (double)aggregate->recorded_samples));
+    if (aggregate->throttles)
+        strlist_addf(sentences,
+                     "the kernel throttled sampling %" PRIu64 " time%s, so counts are too low; "
+                     "record with a lower --perf-frequency",
+                     aggregate->throttles, aggregate->throttles == 1 ? "" : "s");
+}
+
+void aggregate_free(struct aggregate *aggregate)
+{
+    drop_pending(aggregate);
+    VEC_FREE(&aggregate->stacks);
+    VEC_FREE(&aggregate->runs);
+    strlist_free(&aggregate->event_names);
+    intern_free(&aggregate->stack_index);
+}

@@ -1,0 +1,15 @@
+/* Event names as perf spells them: "cycles:P", "cpu_core/cycles:ppp/", "sched:sched_switch". */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lib/alloc.h"
+
+/* The name without its modifiers, its terms and a CPU's PMU: "cycles". The caller frees it. */
+NEVER_NULL char *event_base_name(const char *name);
+
+/* Whether the two are one event, counted on different kinds of core of a hybrid CPU. */
+bool events_are_siblings(const char *a, const char *b);
+
+/* Whether the event ticks whenever a CPU works, so that its samples at a rate measure time. */
+bool event_follows_cpu_time(const char *name);
