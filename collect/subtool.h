@@ -9,7 +9,10 @@
  * may run in any later process, even after a reboot. So all that a later hook needs must be
  * in `details` or in files, and `collect` and undo handlers must be safe to run again after
  * being killed half-way. A hook that returns a status other than STATUS_OK has logged an
- * error or called subtool_note(); that text becomes the manifest's message. */
+ * error or called subtool_note(); that text becomes the manifest's message.
+ *
+ * `ready` hooks take turns, and give way only inside subtool_await() and subtool_command(): so
+ * forking from one is safe, and waiting in any other way holds up the rest. */
 #pragma once
 
 #include <jansson.h>
@@ -31,7 +34,9 @@ struct subtool_run {
 };
 
 /* Reverses one kind of journalled change. It must cope with a change that was journalled but
- * never made. After a reboot it is called only if the change `survives_reboot`. */
+ * never made. After a reboot it is called only if the change `survives_reboot`.
+ * STATUS_FAILED keeps the change in the journal, and the next stop tries again, calling
+ * `collect` first if that failed too. STATUS_PARTIAL is a fault not worth another try. */
 struct undo_kind {
     const char *name;
     enum status (*undo)(struct subtool_run *run, const json_t *saved);
@@ -92,6 +97,10 @@ struct spawn_request {
 
     /* Exiting with 0 before stop is not a fault, as when the watched pids have all gone. */
     bool may_finish;
+
+    /* It prints at intervals, so output after SIGINT is no sign that it is finishing, and it
+     * may miss a SIGINT that comes between two sleeps: the signal is repeated. */
+    bool periodic;
 };
 
 /* Records the process in the manifest and returns its pid; -1 after logging. */
@@ -137,7 +146,7 @@ int subtool_command(struct subtool_run *run, const struct command_request *reque
 
 /* --- The record. */
 
-/* Writes down, durably, how to undo a change *before* it is made. Takes over `saved`. On false
+/* Writes down how to undo a change *before* it is made. Takes over `saved`. On false
  * (logged) the change must not be made. */
 bool subtool_journal(struct subtool_run *run, const char *undo_kind, json_t *saved);
 
@@ -146,6 +155,10 @@ bool subtool_save(struct subtool_run *run);
 
 /* "external" (the default) or "builtin". */
 void subtool_set_backend(struct subtool_run *run, const char *backend);
+bool subtool_is_builtin(const struct subtool_run *run);
+
+/* Sets `started-ms` to now. The framework does so before `start` and on spawning a collector. */
+void subtool_mark_started(struct subtool_run *run);
 
 /* Logs a warning and adds it to the manifest's message. */
 PRINTF_LIKE(2, 3) void subtool_note(struct subtool_run *run, const char *format, ...);

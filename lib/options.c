@@ -264,3 +264,8 @@ const struct strlist *options_operands(const struct options *options)
 {
     return &options->operands;
 }
+
+const struct command *options_command(const struct options *options)
+{
+    return options->command;
+}

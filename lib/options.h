@@ -71,6 +71,7 @@ struct options *options_parse(const struct command *command, int argc, char *con
 /* Every option at its default. */
 struct options *options_new(const struct command *command);
 void options_delete(struct options *options);
+const struct command *options_command(const struct options *options);
 
 /* Acts as one more occurrence on the command line; logs and returns false for a bad value. */
 bool options_set(struct options *options, const char *name, const char *text);

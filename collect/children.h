@@ -1,0 +1,44 @@
+/* The run's child processes, and their records in the manifest's `processes`. A child is
+ * recorded before it does anything, so whoever comes next can always find it. */
+#pragma once
+
+#include "collect/process.h"
+#include "collect/session.h"
+
+#define ROLE_COLLECTOR "collector"
+#define ROLE_HELPER "helper"
+#define ROLE_COMMAND "command"
+
+struct child_plan {
+    /* A program with additions to the environment, or else a function. */
+    const struct strlist *argv, *environment;
+    int (*function)(struct subtool_run *run);
+
+    const char *folder;       /* or NULL */
+    int stdout_fd, stderr_fd; /* -1 for /dev/null */
+    json_t *record;           /* its `role` and `label`; the rest is filled in */
+};
+
+/* Returns the pid, or -1 with errno set and nothing logged but the command line. For a
+ * function, `*channel` is where it says that it is ready. */
+pid_t child_launch(struct subtool_run *run, const struct child_plan *plan, int *channel);
+
+/* The record of a pid, or NULL. */
+json_t *child_record(struct session *session, pid_t pid);
+bool child_has_role(const json_t *record, const char *role);
+
+/* False, leaving a process that counts as ended, when the recorded one is gone. This suits the
+ * manifest's `supervisor` too. */
+bool child_open(const struct session *session, const json_t *record, struct process *process);
+
+/* Kills a child, or what is left of its group. */
+void child_kill(const struct session *session, const json_t *record);
+
+/* Drops the record, without saving. */
+void child_forget(struct session *session, const json_t *record);
+
+/* How it ended and the end of its standard error. The caller frees it. */
+NEVER_NULL char *child_describe_end(const struct session *session, const json_t *record);
+
+/* Writes kerneltools-pids.txt. */
+void children_list_pids(struct session *session);

@@ -1,0 +1,207 @@
+#include "collect/finish.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "collect/journal.h"
+#include "collect/manifest.h"
+#include "collect/steps.h"
+#include "lib/files.h"
+#include "lib/log.h"
+#include "lib/text.h"
+#include "lib/writer.h"
+
+#define COMPRESSIONS_AT_ONCE 4 /* for each subtool; each uses every CPU if its file is large */
+
+struct compression {
+    struct subtool_run *run;
+    char *file;
+    pthread_t thread;
+    bool on_thread, done;
+};
+
+static void *compress(void *argument)
+{
+    struct compression *job = argument;
+    const char *context = log_set_context(job->run->subtool->name);
+    job->done = writer_compress(job->file, 0) == STATUS_OK;
+    if (!job->done)
+        session_mark(job->run, STATUS_PARTIAL,
+                     "%s is kept uncompressed (%s); run kerneltools-stop again once that is mended",
+                     job->file, log_last_error());
+    log_set_context(context);
+    return NULL;
+}
+
+static void await_compression(struct compression *job)
+{
+    if (job->on_thread)
+        pthread_join(job->thread, NULL);
+    job->on_thread = false;
+}
+
+void subtool_compress(struct subtool_run *run, const char *file)
+{
+    static pthread_mutex_t queueing = PTHREAD_MUTEX_INITIALIZER;
+    struct stat info;
+    if (lstat(file, &info) != 0)
+        return;
+    if (!S_ISREG(info.st_mode)) { /* a planted link must not publish what it points to */
+        subtool_note(run, "%s is not a regular file, and was left alone", file);
+        return;
+    }
+
+    pthread_mutex_lock(&queueing);
+    __typeof__(run->framework->compressions) *jobs = &run->framework->compressions;
+    bool queued = false;
+    VEC_FOREACH (job, jobs)
+        queued |= text_equal((*job)->file, file);
+    if (!queued) {
+        if (jobs->count >= COMPRESSIONS_AT_ONCE)
+            await_compression(jobs->items[jobs->count - COMPRESSIONS_AT_ONCE]);
+        struct compression *job = xmalloc(sizeof *job);
+        *job = (struct compression){.run = run, .file = xstrdup(file)};
+        VEC_PUSH(jobs, job);
+        job->on_thread = pthread_create(&job->thread, NULL, compress, job) == 0;
+        if (!job->on_thread)
+            compress(job);
+    }
+    pthread_mutex_unlock(&queueing);
+}
+
+/* A second try starts from the status and message that the first one started from. */
+static void rewind_outcome(json_t *entry)
+{
+    json_t *before = json_object_get(entry, "before-collect");
+    if (before)
+        json_object_update(entry, before);
+    else
+        json_object_set_new(entry, "before-collect",
+                            json_pack("{ss ss}", "status", manifest_text(entry, "status"),
+                                      "message", manifest_text(entry, "message")));
+}
+
+static void collect_subtool(struct subtool_run *run)
+{
+    struct session *session = run->framework->session;
+    session_lock(session);
+    json_t *entry = session_entry(run);
+    bool due =
+        manifest_int(entry, "started-ms") && !json_is_true(json_object_get(entry, "collected"));
+    json_auto_t *leftovers = json_deep_copy(json_object_get(entry, "raw-files"));
+    if (due)
+        rewind_outcome(entry);
+    session_unlock(session);
+
+    enum status status = due ? session_call(run, run->subtool->collect) : STATUS_OK;
+    size_t index;
+    json_t *file;
+    json_array_foreach (leftovers, index, file)
+        if (json_is_string(file))
+            subtool_compress(run, json_string_value(file));
+
+    json_t *raw_files = json_array();
+    VEC_FOREACH (job, &run->framework->compressions) {
+        await_compression(*job);
+        json_array_append_new(raw_files, json_string((*job)->file));
+    }
+    session_lock(session);
+    json_object_set_new(entry, "raw-files", raw_files);
+    json_object_set_new(entry, "collected", json_boolean(status != STATUS_FAILED));
+    session_unlock(session);
+    step_reached("collected:%s", run->subtool->name);
+}
+
+static void collect_if_at_risk(struct subtool_run *run)
+{
+    if (run->subtool->collect_before_undo)
+        collect_subtool(run);
+}
+
+static void remove_raw_files(struct subtool_run *run)
+{
+    json_t *entry = session_entry(run);
+    /* A `collect` that failed along with a compression runs again, and needs all its files. */
+    bool keep_all = false;
+    VEC_FOREACH (job, &run->framework->compressions)
+        keep_all |= !(*job)->done && !json_is_true(json_object_get(entry, "collected"));
+
+    json_t *kept = json_array();
+    VEC_FOREACH (job, &run->framework->compressions) {
+        if (keep_all || !(*job)->done)
+            json_array_append_new(kept, json_string((*job)->file));
+        else if (unlink((*job)->file) == 0)
+            step_reached("removed:%s", (*job)->file);
+        free((*job)->file);
+        free(*job);
+    }
+    VEC_FREE(&run->framework->compressions);
+    json_object_set_new(entry, "raw-files", kept);
+}
+
+static void remove_temporaries(void)
+{
+    AUTO(strlist_free) struct strlist names = {0};
+    folder_list(".", &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (writer_is_temporary(names.items[i]))
+            unlink(names.items[i]);
+}
+
+static void collect_and_undo(struct session *session, void (*collect)(struct subtool_run *run))
+{
+    remove_temporaries();
+    json_auto_t *snapshot = json_deep_copy(session->manifest); /* safe to read on any thread */
+    VEC_FOREACH (run, &session->runs)
+        run->manifest = snapshot;
+    session_side_by_side(session, collect);
+
+    session_save(session, false);
+    step_reached("compressed");
+    VEC_FOREACH (run, &session->runs) {
+        run->manifest = session->manifest;
+        remove_raw_files(run);
+    }
+    journal_undo(session, NULL);
+
+    VEC_FOREACH (run, &session->runs) {
+        json_t *entry = session_entry(run);
+        if (json_array_size(json_object_get(entry, "raw-files")) > 0)
+            continue;
+        json_object_del(entry, "raw-files");
+        if (json_object_get(entry, "collected") && !journal_has_changes(run)) {
+            json_object_set_new(entry, "collected", json_true()); /* nothing to try again on */
+            json_object_del(entry, "before-collect");
+        }
+    }
+}
+
+void finish_restore(struct session *session)
+{
+    collect_and_undo(session, collect_if_at_risk);
+    session_save(session, true);
+}
+
+bool finish_run(struct session *session)
+{
+    collect_and_undo(session, collect_subtool);
+    VEC_FOREACH (run, &session->runs)
+        if (session_status(run) == STATUS_OK)
+            json_set_text(session_entry(run), "status", "ok");
+    json_object_del(session->manifest, "supervisor");
+    json_set_text(session->manifest, "state", "stopped");
+    bool saved = session_save(session, true);
+    step_reached("stopped");
+    return saved;
+}
+
+bool finish_has_leftovers(const json_t *manifest)
+{
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_object_get(manifest, "subtools"), index, entry)
+        if (json_array_size(json_object_get(entry, "raw-files")) > 0)
+            return true;
+    return json_array_size(json_object_get(manifest, "undo")) > 0;
+}

@@ -1,0 +1,29 @@
+/* When collection must end without a stop: --max-duration, --min-free-space, or the loss of the
+ * run's folder, which is the current one. */
+#pragma once
+
+#include <stdint.h>
+
+#include "lib/options.h"
+
+struct limit_reached {
+    const char *cause;  /* the manifest's `ended-by` */
+    enum status status; /* of the subtools that it cuts short */
+    const char *message;
+};
+
+struct limits {
+    int64_t end_ms;    /* monotonic */
+    double min_free;   /* bytes */
+    double room;       /* bytes above that at the last look */
+    double fill_rate;  /* bytes per ms before the last look */
+    int64_t looked_ms; /* monotonic */
+};
+
+void limits_begin(struct limits *limits, const struct options *options);
+
+/* NULL while collection may go on. */
+const struct limit_reached *limits_check(struct limits *limits);
+
+/* How long it is safe not to check. */
+int64_t limits_sleep_ms(const struct limits *limits);

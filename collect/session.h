@@ -1,0 +1,90 @@
+/* One process's hold on a run: the manifest in memory and a subtool_run for each subtool. It is
+ * private to collect/. The run's folder is the current one.
+ *
+ * Threads. `mutex` guards the manifest while hooks run side by side; a hook changes only its
+ * own copy of its details. `ready` hooks also take turns: one runs at a time, and gives way
+ * only in session_poll(). So when one of them forks, no other thread holds any lock. */
+#pragma once
+
+#include <poll.h>
+#include <pthread.h>
+
+#include "collect/store.h"
+#include "collect/subtool.h"
+
+struct subtool_private {
+    struct session *session;
+    bool has_turn;
+    bool noted; /* the running hook has called subtool_note() */
+    VEC(struct ready_channel) channels;
+    VEC(struct compression *) compressions;
+};
+
+/* Where a spawned function says that it is ready. */
+struct ready_channel {
+    pid_t pid;
+    int fd;
+};
+
+struct session {
+    json_t *manifest;
+    struct store store;
+    bool on_disk;  /* false for --check and in spawned functions: nothing is saved */
+    bool rebooted; /* since the manifest was begun */
+    int start_fd;  /* where the supervisor answers start; spawned functions close it */
+    VEC(struct subtool_run) runs;
+    pthread_mutex_t mutex, turn;
+};
+
+void session_init(struct session *session);
+void session_free(struct session *session);
+
+/* Takes over a manifest, in place of any earlier one. */
+void session_set_manifest(struct session *session, json_t *manifest);
+
+/* Makes a subtool_run for each subtool that the manifest names. Once only. */
+void session_add_runs(struct session *session, const struct subtool *const *registry,
+                      const struct options *options);
+
+/* NULL for a name that is not in the run. */
+struct subtool_run *session_find(struct session *session, const char *name);
+
+bool session_save(struct session *session, bool durable);
+bool session_state_is(const struct session *session, const char *state);
+
+/* One of the manifest's arrays, added if it is missing. */
+json_t *session_array(struct session *session, const char *key);
+
+void session_lock(struct session *session);
+void session_unlock(struct session *session);
+
+/* The subtool's entry in the manifest. */
+json_t *session_entry(const struct subtool_run *run);
+
+/* The status so far; STATUS_OK while it is `running`. */
+enum status session_status(const struct subtool_run *run);
+
+/* Worsens the subtool's status (STATUS_OK leaves it) and adds to its message. Logs nothing. */
+PRINTF_LIKE(3, 4)
+void session_mark(struct subtool_run *run, enum status status, const char *format, ...);
+
+/* Runs a hook (NULL is fine) in the subtool's log context, marks the subtool with its outcome
+ * and takes its details into the manifest, without saving. Returns OK, PARTIAL or FAILED. */
+enum status session_call(struct subtool_run *run, enum status (*hook)(struct subtool_run *run));
+
+/* Copies the hook's details into the manifest. */
+void session_take_details(struct subtool_run *run);
+
+/* Runs `job` for every subtool, each on a thread of its own. */
+void session_side_by_side(struct session *session, void (*job)(struct subtool_run *run));
+
+/* poll(), during which other `ready` hooks run. */
+void session_poll(struct subtool_run *run, struct pollfd *fds, size_t count, int timeout_ms);
+
+/* Logs a line for each subtool, with `verb` for the sound ones. Returns STATUS_FAILED when all
+ * have failed, and otherwise STATUS_PARTIAL unless all are sound. */
+enum status session_report(struct session *session, const char *verb);
+
+/* Sets a string field, masking whatever is not printable UTF-8. */
+void json_set_text(json_t *object, const char *key, const char *text);
+void json_set_int(json_t *object, const char *key, int64_t value);

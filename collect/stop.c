@@ -1,0 +1,139 @@
+/* Stop: finishes a run from whatever state it was left in. */
+#include <unistd.h>
+
+#include "collect/ending.h"
+#include "collect/finish.h"
+#include "collect/lifecycle.h"
+#include "collect/manifest.h"
+#include "collect/steps.h"
+#include "collect/supervisor.h"
+#include "collect/surroundings.h"
+#include "lib/files.h"
+#include "lib/log.h"
+#include "lib/text.h"
+
+/* The options that act at stop. The others describe what was recorded, which is past changing. */
+static const char *const stop_time_options[] = {
+    "perf-archive",        "perf-gen-local-report",  "speed-select-restore",
+    "sysfs-trace-cleanup", "sysfs-trace-collection",
+};
+
+static struct options *merge_options(json_t *manifest, const struct options *own)
+{
+    json_t *recorded = json_object_get(manifest, "options");
+    json_auto_t *given = options_to_json(own, true);
+    for (size_t i = 0; i < ARRAY_LEN(stop_time_options); i++)
+        if (json_object_get(given, stop_time_options[i]))
+            json_object_set(recorded, stop_time_options[i],
+                            json_object_get(given, stop_time_options[i]));
+
+    struct options *options = options_new(options_command(own));
+    if (!options_set_json(options, recorded))
+        log_warning("going on with defaults in place of the manifest's bad options");
+    return options;
+}
+
+static void mention_other_subtools(struct session *session, const struct options *own)
+{
+    const struct strlist *names = options_list(own, "subtools");
+    bool same = names->count == session->runs.count;
+    for (size_t i = 0; i < names->count; i++)
+        same &= session_find(session, names->items[i]) != NULL;
+    if (!same && options_given(own, "subtools"))
+        log_warning("--subtools differs from start's; collecting what was started");
+}
+
+static bool wait_for_lock(struct session *session, enum store_lock lock, const char *holder)
+{
+    enum lock_result result = store_lock(&session->store, lock, false);
+    if (result == LOCK_BUSY) {
+        log_progress("waiting for %s to finish", holder);
+        result = store_lock(&session->store, lock, true);
+    }
+    return result == LOCK_TAKEN;
+}
+
+static bool load(struct session *session)
+{
+    json_t *manifest = store_load();
+    if (manifest)
+        session_set_manifest(session, manifest);
+    return manifest != NULL;
+}
+
+static bool is_finished(const struct session *session)
+{
+    return session_state_is(session, "stopped") && !finish_has_leftovers(session->manifest);
+}
+
+static enum status report_finished(const struct session *session)
+{
+    if (text_equal(manifest_text(session->manifest, "ended-by"), "failure")) {
+        log_error("nothing was recorded: every subtool failed to start; see %s", START_LOG_FILE);
+        return STATUS_FAILED;
+    }
+    log_info("the run was already stopped; nothing to do");
+    return STATUS_OK;
+}
+
+static enum status finish(struct session *session)
+{
+    bool retrying = session_state_is(session, "stopped");
+    if (session_state_is(session, "running") && !session->rebooted && !supervisor_is_alive(session))
+        log_warning("the supervisor is gone, so limits were not enforced; stopping without it");
+    else if (text_equal(manifest_text(session->manifest, "ended-by"), "max-duration"))
+        log_info("collection had already ended at --max-duration");
+
+    ending_end_collection(session, "stop");
+    supervisor_dismiss(session);
+    step_reached("dismissed");
+    surroundings_use_all_cpus();
+    bool saved = finish_run(session);
+
+    enum status reported = session_report(session, "ok");
+    if (!saved || finish_has_leftovers(session->manifest)) {
+        log_error("the run is not quite finished; mend the above and run kerneltools-stop again");
+        return STATUS_PARTIAL;
+    }
+    return reported == STATUS_OK || retrying ? STATUS_OK : STATUS_PARTIAL;
+}
+
+enum status lifecycle_stop(const struct subtool *const *registry, const struct options *options)
+{
+    if (surroundings_role_refuses(options))
+        return STATUS_REFUSED;
+    surroundings_settle();
+    const char *folder = options_text(options, "output-dir");
+    if (chdir(folder) != 0 || !store_has_manifest()) {
+        log_error("no run to stop in '%s': %s: %m; run kerneltools-start first, or give stop the "
+                  "same --output-dir",
+                  folder, MANIFEST_FILE);
+        return STATUS_FAILED;
+    }
+
+    AUTO(session_free) struct session session;
+    session_init(&session);
+    session.on_disk = true;
+    if (!load(&session))
+        return STATUS_FAILED;
+    if (is_finished(&session) && !file_exists(STORE_LOCK_FILE))
+        return report_finished(&session); /* touching nothing, so the folder may be read-only */
+
+    AUTO(store_close_log) int log_fd = store_open_log(STOP_LOG_FILE);
+    if (!wait_for_lock(&session, LOCK_COMMAND, "another start or stop") ||
+        !wait_for_lock(&session, LOCK_MANIFEST, "the supervisor") || !load(&session))
+        return STATUS_FAILED;
+
+    enum status status;
+    if (is_finished(&session)) {
+        status = report_finished(&session);
+    } else {
+        struct options *merged = merge_options(session.manifest, options);
+        session_add_runs(&session, registry, merged);
+        mention_other_subtools(&session, options);
+        status = finish(&session);
+        options_delete(merged);
+    }
+    store_remove_lock(&session.store);
+    return status;
+}

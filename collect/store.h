@@ -1,0 +1,52 @@
+/* The manifest on disk, for those who act on it, and the locks that order them. All of this
+ * works in the current folder. Locks belong to a process: children do not inherit them, and
+ * death releases them. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define STORE_LOCK_FILE ".kerneltools-lock"
+#define START_LOG_FILE "kerneltools-start-stderrout.txt"
+#define STOP_LOG_FILE "kerneltools-stop-stderrout.txt"
+#define PIDS_FILE "kerneltools-pids.txt"
+
+enum store_lock {
+    LOCK_COMMAND,  /* held throughout a start or a stop; taken before the other */
+    LOCK_MANIFEST, /* held from reading the manifest to writing it back */
+};
+
+struct store {
+    int lock_fd; /* -1 until a lock is first taken */
+};
+
+enum lock_result {
+    LOCK_TAKEN,
+    LOCK_BUSY,   /* only when not waiting */
+    LOCK_FAILED, /* logged */
+};
+
+enum lock_result store_lock(struct store *store, enum store_lock lock, bool wait);
+void store_unlock(struct store *store, enum store_lock lock);
+
+/* Sets disk space aside in the lock file, for saving the manifest once the disk is full. */
+void store_reserve_space(struct store *store);
+
+/* Removes the lock file. For the holder of LOCK_COMMAND, once no supervisor is left. */
+void store_remove_lock(struct store *store);
+void store_close(struct store *store);
+
+/* Whether there is a manifest of any kind. */
+bool store_has_manifest(void);
+
+/* Reads the manifest if nobody but this user could have written it; NULL after logging. */
+json_t *store_load(void);
+
+/* Replaces the manifest whole; false after logging. Unless `durable` it does not wait for the
+ * disk, which is enough to survive anything but a crash of the machine in the next moments. */
+bool store_save(struct store *store, const json_t *manifest, bool durable);
+
+/* Copies messages to the end of a log file from now on; returns the descriptor, or -1. */
+int store_open_log(const char *name);
+void store_close_log(const int *fd);

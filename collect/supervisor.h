@@ -1,0 +1,10 @@
+/* The process that outlives start: the collectors' parent. lifecycle_start() forks it. */
+#pragma once
+
+#include "collect/session.h"
+
+/* Whether the recorded supervisor still runs. */
+bool supervisor_is_alive(const struct session *session);
+
+/* For stop, once the children have ended: has the supervisor reap them and exit. */
+void supervisor_dismiss(const struct session *session);

@@ -1,0 +1,116 @@
+#include "collect/surroundings.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "lib/files.h"
+#include "lib/log.h"
+#include "lib/text.h"
+
+char *surroundings_role(const struct options *options)
+{
+    const char *role = options_text(options, "role");
+    if (!role)
+        role = getenv("RS_CS_LABEL");
+    return role ? xstrndup(role, strcspn(role, "- ")) : xstrdup("");
+}
+
+bool surroundings_role_refuses(const struct options *options)
+{
+    AUTO_FREE char *role = surroundings_role(options);
+    if (strcasecmp(role, "client") != 0 && strcasecmp(role, "server") != 0)
+        return false;
+    log_error("refused: the role '%s' (from %s) does not collect, since that would disturb the "
+              "benchmark; run on a profiler, master, worker or compute engine, or give --role",
+              role, options_text(options, "role") ? "--role" : "RS_CS_LABEL");
+    return true;
+}
+
+void surroundings_keep_to_housekeeping(void)
+{
+    const char *list = getenv("HK_CPUS");
+    struct cpuset cpus = {0};
+    if (!list)
+        return;
+    if (!cpuset_parse(&cpus, list))
+        log_warning("HK_CPUS='%s' is not a CPU list such as 0,2-3; collectors may run on any CPU",
+                    list);
+    else if (cpuset_count(&cpus) > 0 && !cpuset_set_affinity(&cpus))
+        log_warning("none of HK_CPUS=%s is online and allowed here; collectors may run on any CPU",
+                    list);
+}
+
+void surroundings_use_all_cpus(void)
+{
+    static const char *const variables[] = {"HK_CPUS", "WORKLOAD_CPUS"};
+    struct cpuset all = {0};
+    if (!cpuset_get_affinity(&all))
+        return;
+    for (size_t i = 0; i < ARRAY_LEN(variables); i++) {
+        const char *list = getenv(variables[i]);
+        struct cpuset more = {0};
+        if (list && cpuset_parse(&more, list))
+            CPUSET_FOREACH (cpu, &more)
+                cpuset_add(&all, cpu);
+    }
+    cpuset_set_affinity(&all);
+}
+
+static void visit_descriptors(int (*visit)(int fd), int skipped)
+{
+    AUTO(strlist_free) struct strlist names = {0};
+    folder_list("/proc/self/fd", &names);
+    for (size_t i = 0; i < names.count; i++) {
+        int64_t fd;
+        if (text_to_int(names.items[i], &fd) && fd > STDERR_FILENO && fd != skipped)
+            visit((int)fd);
+    }
+}
+
+static int close_on_exec(int fd)
+{
+    return fcntl(fd, F_SETFD, FD_CLOEXEC);
+}
+
+void surroundings_close_descriptors(int kept)
+{
+    visit_descriptors(close, kept);
+}
+
+void surroundings_silence(int fd)
+{
+    int null = open("/dev/null", O_RDWR);
+    if (null == fd)
+        return;
+    if (null < 0 || dup2(null, fd) < 0)
+        close(fd);
+    close_pointee(&null);
+}
+
+void surroundings_settle(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            surroundings_silence(fd);
+    visit_descriptors(close_on_exec, -1);
+    umask(022);
+
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, children would leave no status */
+    /* A lost terminal, a closed pipe or a file size limit must not end the job half-way. */
+    signal(SIGHUP, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+bool surroundings_free_space(uint64_t *bytes)
+{
+    struct statvfs disk;
+    if (statvfs(".", &disk) != 0 || disk.f_blocks == 0)
+        return false;
+    *bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
+    return true;
+}

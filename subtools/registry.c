@@ -1,0 +1,23 @@
+#include "subtools/registry.h"
+
+#include "subtools/turbostat.h"
+
+/* Speed Select is first, so that the others measure its settings. perf is last, so that it does
+ * not sample the others starting. */
+/* clang-format off */
+const struct subtool *const subtool_registry[] = {
+    /* intel-speed-select */
+
+    &turbostat_subtool,
+
+    /* cpustat */
+    /* perf-stat */
+
+    /* trace-cmd */
+    /* sysfs-trace */
+
+    /* perf */
+
+    NULL,
+};
+/* clang-format on */

@@ -1,0 +1,318 @@
+#include "subtools/turbostat.h"
+
+#include <signal.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "collect/process.h"
+#include "lib/clock.h"
+#include "lib/files.h"
+#include "lib/log.h"
+#include "lib/text.h"
+#include "subtools/cpustat/cpustat.h"
+
+#pragma weak cpustat_subtool
+
+#define LOG_FILE "turbostat-stdout.txt"
+#define STDERR_FILE "turbostat-stderr.txt"
+
+#define READY_TIMEOUT_MS 60000
+#define TRIAL_TIMEOUT_MS 10000
+#define WRAPPER_PATIENCE_MS 1000    /* for one that handles SIGINT but not SIGUSR1 */
+#define NO_HANDLER_PATIENCE_MS 5000 /* releases up to 2017 handle neither */
+
+struct launch {
+    pid_t pid;
+    int64_t launched_ms;
+};
+
+static bool may_fall_back(const struct subtool_run *run)
+{
+    return !options_is(run->options, "backend", "external");
+}
+
+static bool wants_core_power(const struct subtool_run *run)
+{
+    const char *value = options_text(run->options, "core-power");
+    return value && strcasecmp(value, "ON") == 0;
+}
+
+/* Whether --turbostat-opts has the option; turbostat takes long ones with one dash or two. */
+static bool user_gave(const struct subtool_run *run, char letter, const char *name)
+{
+    const struct strlist *words = options_list(run->options, "turbostat-opts");
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        if (word[0] == '-' && ((word[1] == letter && word[2] < 'a') ||
+                               text_starts_with(word + strspn(word, "-"), name)))
+            return true;
+    }
+    return false;
+}
+
+static void build_command(const struct subtool_run *run, struct strlist *argv)
+{
+    strlist_add(argv, "turbostat");
+    strlist_add(argv, "--interval");
+    strlist_addf(argv, "%.15g", options_number(run->options, "interval"));
+    strlist_extend(argv, options_list(run->options, "turbostat-opts"));
+    /* After the user's, since --show cancels an earlier --enable. */
+    strlist_add(argv, "--enable");
+    strlist_add(argv,
+                wants_core_power(run) ? "Time_Of_Day_Seconds,CorWatt" : "Time_Of_Day_Seconds");
+}
+
+static bool is_usage_error(const char *said)
+{
+    return strstr(said, "unrecognized option") || strstr(said, "invalid option") ||
+           strstr(said, "requires an argument") || strstr(said, "is ambiguous") ||
+           strstr(said, "man turbostat");
+}
+
+static const char *remedy_for(const char *said)
+{
+    if (strstr(said, "not installed"))
+        return "install it (linux-cpupower on Debian, kernel-tools on Fedora)";
+    if (is_usage_error(said))
+        return "check --turbostat-opts against turbostat --help; it must be from 2018 or later";
+    if (geteuid() != 0)
+        return "it must run as root";
+    if (strstr(said, "Unsupported platform"))
+        return "use a newer turbostat, or add --turbostat-opts=--force";
+    return "it needs /dev/cpu/*/msr (modprobe msr) and a privileged container, and most virtual "
+           "machines lack its counters";
+}
+
+/* --- cpustat in turbostat's place. When that is selected too, it alone writes the log. */
+
+static enum status call_cpustat(struct subtool_run *run, enum status (*hook)(struct subtool_run *))
+{
+    return hook && !subtool_is_selected(run, "cpustat") ? hook(run) : STATUS_OK;
+}
+
+static enum status use_cpustat(struct subtool_run *run)
+{
+    if (!&cpustat_subtool) {
+        log_error("this build has no cpustat collector");
+        return STATUS_FAILED;
+    }
+    subtool_set_backend(run, "builtin");
+    if (options_list(run->options, "turbostat-opts")->count > 0)
+        subtool_note(run, "--turbostat-opts does not apply to the built-in cpustat collector");
+    return cpustat_subtool.check ? cpustat_subtool.check(run) : STATUS_OK;
+}
+
+/* turbostat does not work, as `reason` says. */
+static enum status fall_back(struct subtool_run *run, const char *reason)
+{
+    bool users_mistake =
+        is_usage_error(reason) && options_list(run->options, "turbostat-opts")->count > 0;
+    if (!may_fall_back(run) || users_mistake) {
+        log_error("turbostat %s; %s, or use --backend builtin", reason, remedy_for(reason));
+        return STATUS_FAILED;
+    }
+    subtool_note(run,
+                 "turbostat %s; falling back to the built-in cpustat collector (for the real "
+                 "one: %s)",
+                 reason, remedy_for(reason));
+    return use_cpustat(run);
+}
+
+/* --- Checks. */
+
+/* Whether merely running turbostat would change the machine. */
+static bool would_load_driver(void)
+{
+    return geteuid() == 0 && !file_exists("/dev/cpu/0/msr") && file_exists("/proc/modules") &&
+           file_exists("/sbin/modprobe");
+}
+
+static enum status try_one_interval(struct subtool_run *run)
+{
+    if (would_load_driver()) {
+        log_warning("not tried, since it would load the msr driver; run modprobe msr and check "
+                    "again to be sure");
+        return STATUS_OK;
+    }
+    AUTO(strlist_free) struct strlist argv = {0};
+    build_command(run, &argv);
+    strlist_add_words(&argv, "--quiet --interval 0.01 --num_iterations 1");
+    AUTO(strbuf_free) struct strbuf said = {0};
+    int code = subtool_command(
+        run,
+        &(struct command_request){.argv = &argv, .timeout_ms = TRIAL_TIMEOUT_MS, .output = &said});
+    if (code == 0)
+        return STATUS_OK;
+
+    const char *first_line = said.length ? text_trim(said.data) : "";
+    AUTO_FREE char *reason = code == COMMAND_NOT_RUN ? xasprintf("cannot be run: %m")
+                             : code == COMMAND_TIMED_OUT
+                                 ? xstrdup("did not finish a trial interval")
+                                 : xasprintf("failed with exit %d: \"%.*s\"", code,
+                                             (int)strcspn(first_line, "\n"), first_line);
+    return fall_back(run, reason);
+}
+
+static void warn_of_protected_cpus(struct subtool_run *run)
+{
+    struct cpuset online = {0}, isolated = {0}, tickless = {0}, housekeeping = {0};
+    cpuset_read(&online, "online");
+    cpuset_read(&isolated, "isolated");
+    cpuset_read(&tickless, "nohz_full");
+    const char *list = getenv("HK_CPUS");
+    if (!list || !cpuset_parse(&housekeeping, list) || cpuset_count(&housekeeping) == 0)
+        housekeeping = online;
+
+    struct cpuset protected = {0};
+    CPUSET_FOREACH (cpu, &online)
+        if (cpuset_has(&isolated, cpu) || cpuset_has(&tickless, cpu) ||
+            !cpuset_has(&housekeeping, cpu))
+            cpuset_add(&protected, cpu);
+    AUTO_FREE char *cpus = cpuset_format(&protected);
+    if (*cpus)
+        subtool_note(run,
+                     "turbostat visits every CPU each interval, so it disturbs the isolated CPUs "
+                     "%s; lengthen --interval, or use --backend builtin",
+                     cpus);
+}
+
+static enum status check(struct subtool_run *run)
+{
+    if (options_is(run->options, "backend", "builtin"))
+        return use_cpustat(run);
+    AUTO_FREE char *path = path_find_program("turbostat");
+    if (!path)
+        return fall_back(run, "is not installed");
+    if (user_gave(run, 'o', "out")) {
+        log_error("--turbostat-opts must not hold --out, which would take the tables out of %s; "
+                  "use --output-dir",
+                  LOG_FILE);
+        return STATUS_FAILED;
+    }
+    if (!options_switch(run->options, "check"))
+        return STATUS_OK; /* launching it is the test */
+
+    enum status status = try_one_interval(run);
+    if (status == STATUS_OK && !subtool_is_builtin(run))
+        warn_of_protected_cpus(run);
+    return status;
+}
+
+static void warn_without_core_power(struct subtool_run *run)
+{
+    AUTO(strlist_free) struct strlist argv = {0};
+    strlist_add_words(&argv, "turbostat --list");
+    AUTO(strbuf_free) struct strbuf columns = {0};
+    struct command_request list = {
+        .argv = &argv, .timeout_ms = TRIAL_TIMEOUT_MS, .output = &columns};
+    if (subtool_command(run, &list) == 0 && !strstr(strbuf_text(&columns), "CorWatt"))
+        subtool_note(run, "--core-power: turbostat has no core power (CorWatt) on this machine, "
+                          "so that column is left out");
+}
+
+/* --- Recording. */
+
+static enum status start(struct subtool_run *run)
+{
+    if (subtool_is_builtin(run))
+        return call_cpustat(run, cpustat_subtool.start);
+    if (wants_core_power(run))
+        warn_without_core_power(run);
+
+    AUTO(strlist_free) struct strlist argv = {0};
+    build_command(run, &argv);
+    struct launch *launch = run->state = xmalloc(sizeof *launch);
+    launch->launched_ms = clock_monotonic_ms();
+    launch->pid = subtool_spawn(run, &(struct spawn_request){
+                                         .argv = &argv,
+                                         .stdout_file = LOG_FILE,
+                                         .stderr_file = STDERR_FILE,
+                                         .may_finish = user_gave(run, 'n', "num"),
+                                         .periodic = true,
+                                     });
+    return launch->pid > 0 || may_fall_back(run) ? STATUS_OK : STATUS_FAILED;
+}
+
+/* turbostat installs its handlers late, reads its first counters, and only then sleeps. */
+static bool is_recording(struct subtool_run *run, pid_t pid)
+{
+    const struct launch *launch = run->state;
+    struct process_stat stat;
+    if (!process_stat(pid, &stat))
+        return false;
+    if (stat.state == 'Z')
+        return stat.wait_status == 0 && file_size(LOG_FILE) > 0;
+    if (file_size(LOG_FILE) > 0)
+        return true;
+    if (stat.state != 'S')
+        return false;
+
+    bool handles_interrupt = stat.caught & SIGNAL_BIT(SIGINT);
+    if (handles_interrupt && stat.caught & SIGNAL_BIT(SIGUSR1)) {
+        subtool_mark_started(run); /* its first interval has just begun */
+        return true;
+    }
+    return clock_monotonic_ms() - launch->launched_ms >=
+           (handles_interrupt ? WRAPPER_PATIENCE_MS : NO_HANDLER_PATIENCE_MS);
+}
+
+/* NULL once it is recording; otherwise it is gone, and this is why. */
+static char *await_turbostat(struct subtool_run *run, pid_t pid)
+{
+    if (pid < 0)
+        return xstrdup("could not be run");
+    enum await_result result = subtool_await(run, pid, -1, is_recording, READY_TIMEOUT_MS);
+    if (result == AWAIT_READY)
+        return NULL;
+    AUTO_FREE char *how = subtool_describe_exit(run, pid);
+    subtool_discard(run, pid);
+    if (result == AWAIT_TIMED_OUT)
+        return xasprintf("was not recording after %d s (%s)", READY_TIMEOUT_MS / 1000, how);
+    return xasprintf("failed with %s", how);
+}
+
+static enum status ready(struct subtool_run *run)
+{
+    if (subtool_is_builtin(run))
+        return call_cpustat(run, cpustat_subtool.ready);
+
+    AUTO_FREE struct launch *launch = run->state;
+    AUTO_FREE char *reason = await_turbostat(run, launch->pid);
+    run->state = NULL;
+    if (!reason) {
+        warn_of_protected_cpus(run);
+        return STATUS_OK;
+    }
+    if (file_size(LOG_FILE) == 0)
+        unlink(LOG_FILE);
+    enum status status = fall_back(run, reason);
+    if (status != STATUS_FAILED)
+        status = status_worse(status, call_cpustat(run, cpustat_subtool.start));
+    if (status != STATUS_FAILED)
+        status = status_worse(status, call_cpustat(run, cpustat_subtool.ready));
+    return status;
+}
+
+static enum status collect(struct subtool_run *run)
+{
+    bool empty = file_size(LOG_FILE) == 0;
+    if (empty)
+        unlink(LOG_FILE); /* a log without a table would be an error to its readers */
+    subtool_compress(run, LOG_FILE);
+    if (subtool_is_builtin(run))
+        return call_cpustat(run, cpustat_subtool.collect);
+    if (empty)
+        log_error("turbostat ended before printing a table; see %s", STDERR_FILE);
+    return empty ? STATUS_FAILED : STATUS_OK;
+}
+
+const struct subtool turbostat_subtool = {
+    .name = "turbostat",
+    .summary = "Frequency, idle states, power and temperature for each CPU",
+    .check = check,
+    .start = start,
+    .ready = ready,
+    .collect = collect,
+    .files = (const char *const[]){LOG_FILE, LOG_FILE ".xz", STDERR_FILE, CPUSTAT_LOG_FILE,
+                                   CPUSTAT_LOG_FILE ".xz", CPUSTAT_STDERR_FILE, NULL},
+};
