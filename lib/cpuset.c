@@ -7,6 +7,11 @@
 #include "lib/strbuf.h"
 #include "lib/sysroot.h"
 
+void cpuset_fill(struct cpuset *set)
+{
+    memset(set, 0xff, sizeof(*set));
+}
+
 void cpuset_add(struct cpuset *set, int cpu)
 {
     if (cpu >= 0 && cpu < CPUSET_LIMIT)

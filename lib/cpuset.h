@@ -18,6 +18,7 @@ static inline bool cpuset_has(const struct cpuset *set, int cpu)
 }
 
 void cpuset_add(struct cpuset *set, int cpu);
+void cpuset_fill(struct cpuset *set);
 int cpuset_count(const struct cpuset *set);
 void cpuset_intersect(struct cpuset *set, const struct cpuset *other);
 

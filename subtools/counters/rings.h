@@ -8,6 +8,16 @@
 
 #include "subtools/counters/target.h"
 
+/* How every record but a sample ends. Times are CLOCK_MONOTONIC. */
+struct record_trailer {
+    uint32_t pid, tid;
+    uint64_t time;
+    uint32_t cpu, reserved;
+};
+
+/* Gives an event that trailer and that clock. Every event of a request must have had it. */
+void record_trailer_request(struct perf_event_attr *attr);
+
 struct ring_event {
     struct perf_event_attr attr;
     struct cpuset cpus; /* a CPU gets the first event that names it */

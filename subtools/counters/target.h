@@ -29,11 +29,15 @@ static inline bool target_has_cpu(const struct target *target, int cpu)
     return !target->has_cpus || cpuset_has(&target->cpus, cpu);
 }
 
-/* Adds the living threads of a process that the list lacks. */
-void target_add_threads(struct pid_list *threads, pid_t pid);
+/* Adds the process that a thread or process id belongs to, unless it is there. */
+void target_add_process(struct target *target, pid_t id);
 
-/* Calls `attach` with the target's threads, or with the one thread -1 for the machine. Should
- * threads be born meanwhile, which may have inherited nothing, it calls `detach` and tries
- * again. `attach` returns 0 or an errno value, as this does, and may drop threads that ended. */
+/* Adds the numbered entries of /proc, or of /proc/PID/task. */
+void pid_list_add_processes(struct pid_list *list);
+void pid_list_add_threads(struct pid_list *list, pid_t pid);
+
+/* Calls `attach` with the target's threads, or with NULL for the machine. Should threads be
+ * born meanwhile, which may have inherited nothing, it calls `detach` and tries again.
+ * `attach` returns 0 or an errno value, as this does, and may drop threads that ended. */
 int target_attach(const struct target *target, int (*attach)(struct pid_list *, void *context),
                   void (*detach)(void *context), void *context);

@@ -1,0 +1,10 @@
+/* The hooks' share of running a built-in collector as a spawned function. */
+#pragma once
+
+#include "collect/subtool.h"
+
+/* Spawns it and sets the backend. `run->state` is left to the subtool. */
+enum status builtin_start(struct subtool_run *run, const struct spawn_request *request);
+
+/* Waits until it records, or quotes why it does not. */
+enum status builtin_ready(struct subtool_run *run);

@@ -1,0 +1,73 @@
+#include "subtools/cpustat/cpustat.h"
+
+#include <strings.h>
+
+#include "lib/log.h"
+#include "lib/sysroot.h"
+#include "lib/text.h"
+#include "subtools/counters/builtin.h"
+#include "subtools/counters/target.h"
+#include "subtools/cpustat/discover.h"
+#include "subtools/cpustat/machine.h"
+
+static bool has_core_power(void)
+{
+    struct table table;
+    struct sensors sensors = {0};
+    bool found = false;
+    if (table_open(&table, NULL))
+        discover_heat_and_power(&sensors, &table);
+    VEC_FOREACH (sensor, &sensors)
+        found = found || text_equal(sensor->column->spec.name, "CorWatt");
+    sensors_free(&sensors);
+    table_close(&table);
+    return found;
+}
+
+static enum status check(struct subtool_run *run)
+{
+    AUTO_FREE char *stat = sysroot_text("/proc/stat");
+    if (!stat || !strstr(stat, "cpu")) {
+        log_error("cannot read CPU times from /proc/stat; mount proc on /proc");
+        return STATUS_FAILED;
+    }
+    if (!target_check(&(struct target){0}))
+        return STATUS_FAILED;
+    subtool_set_backend(run, "builtin");
+    const char *core_power = options_text(run->options, "core-power");
+    if (core_power && !strcasecmp(core_power, "ON") && !has_core_power())
+        subtool_note(run, "--core-power: this machine shows no core power (CorWatt) in "
+                          "/sys/class/powercap, so that column is left out");
+    return STATUS_OK;
+}
+
+static int run_cpustat(struct subtool_run *run)
+{
+    return machine_record(options_number(run->options, "interval"));
+}
+
+static enum status start(struct subtool_run *run)
+{
+    return builtin_start(run, &(struct spawn_request){
+                                  .label = "cpustat",
+                                  .function = run_cpustat,
+                                  .stdout_file = CPUSTAT_LOG_FILE,
+                                  .stderr_file = CPUSTAT_STDERR_FILE,
+                              });
+}
+
+static enum status collect(struct subtool_run *run)
+{
+    subtool_compress(run, CPUSTAT_LOG_FILE);
+    return STATUS_OK;
+}
+
+const struct subtool cpustat_subtool = {
+    .name = "cpustat",
+    .summary = "busy time, frequency, idle states, power and temperature, without turbostat",
+    .check = check,
+    .start = start,
+    .ready = builtin_ready,
+    .collect = collect,
+    .files = (const char *const[]){CPUSTAT_LOG_FILE "*", CPUSTAT_STDERR_FILE, NULL},
+};

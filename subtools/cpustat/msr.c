@@ -1,0 +1,75 @@
+#include "subtools/cpustat/msr.h"
+
+#include <math.h>
+
+#include "subtools/counters/events.h"
+
+static const struct msr_values unmeasured = {NAN, NAN, NAN, NAN, NAN};
+
+void msr_events_find(struct msr_events *events)
+{
+    static const char *const names[] = {"msr/tsc/", "msr/aperf/", "msr/mperf/", "msr/smi/"};
+    *events = (struct msr_events){0};
+    for (enum msr kind = 0; kind < MSR_COUNT; kind++) {
+        AUTO(event_free) struct event event = {0};
+        AUTO_FREE char *problem = event_resolve(&event, names[kind]);
+        if (problem)
+            continue;
+        events->kinds[events->count] = kind;
+        events->attrs[events->count] = event.parts.items[0].attr;
+        events->attrs[events->count++].read_format = EVENT_GROUP_FORMAT;
+    }
+}
+
+bool msr_reader_open(struct msr_reader *reader, const struct msr_events *events, int cpu,
+                     bool must_wake)
+{
+    if (events->count == 0) {
+        struct perf_event_attr dummy = event_dummy();
+        dummy.read_format = EVENT_GROUP_FORMAT;
+        if (must_wake)
+            event_set_open(&reader->set, &dummy, 1, cpu, NULL);
+        return false;
+    }
+    struct group_reading before, after;
+    /* Some hypervisors offer APERF and MPERF, and leave them standing. */
+    return event_set_open(&reader->set, events->attrs, events->count, cpu, NULL) == 0 &&
+           event_set_read_group(&reader->set, &before) &&
+           event_set_read_group(&reader->set, &after) &&
+           !isnan(msr_values_between(events, &before, &after).busy_mhz);
+}
+
+struct msr_values msr_values_between(const struct msr_events *events,
+                                     const struct group_reading *before,
+                                     const struct group_reading *after)
+{
+    if (before->count != events->count || after->count != events->count ||
+        after->enabled_ns <= before->enabled_ns)
+        return unmeasured;
+    double growth[MSR_COUNT] = {NAN, NAN, NAN, NAN};
+    for (size_t i = 0; i < events->count; i++) {
+        int64_t change = (int64_t)(after->values[i] - before->values[i]);
+        if (change >= 0) /* firmware may reset them */
+            growth[events->kinds[i]] = (double)change;
+    }
+    double microseconds = (double)(after->enabled_ns - before->enabled_ns) / 1000;
+    struct msr_values values = unmeasured;
+    values.smis = growth[MSR_SMI];
+    if (!(growth[MSR_TSC] > 0))
+        return values;
+    values.tsc_mhz = growth[MSR_TSC] / microseconds;
+    if (growth[MSR_APERF] > 0 && growth[MSR_MPERF] > 0) {
+        values.average_mhz = growth[MSR_APERF] / microseconds;
+        values.busy_mhz = values.tsc_mhz * growth[MSR_APERF] / growth[MSR_MPERF];
+        values.busy_share = fmin(growth[MSR_MPERF] / growth[MSR_TSC], 1);
+    }
+    return values;
+}
+
+struct msr_values msr_reader_measure(struct msr_reader *reader, const struct msr_events *events)
+{
+    struct group_reading before = reader->last;
+    if (!event_set_read_group(&reader->set, &reader->last))
+        reader->last = (struct group_reading){0};
+    return msr_values_between(events, &before, &reader->last);
+}

@@ -1,0 +1,13 @@
+/* Parsers for the per-CPU numbers in /proc. Both skip what they do not understand. */
+#pragma once
+
+#include "lib/cpuset.h"
+#include "subtools/cpustat/busy.h"
+
+/* Each fills an array, by CPU number, of `cpu_limit` items, and sets `found` to the CPUs seen. */
+
+void proc_parse_stat(const char *text, struct cpu_ticks *ticks, int cpu_limit,
+                     struct cpuset *found);
+
+/* The kernel's counts wrap at 32 bits, and so do these sums. */
+void proc_parse_interrupts(const char *text, uint32_t *sums, int cpu_limit, struct cpuset *found);

@@ -1,0 +1,14 @@
+/* Which of the wanted events can be counted here. */
+#pragma once
+
+#include "subtools/counters/events.h"
+
+struct selection {
+    struct target target;
+    VEC(struct event) events;
+    struct strlist warnings; /* what was left out or cut down, and why */
+};
+
+/* Changes nothing. False after logging, when nothing can be counted. Free it in either case. */
+bool selection_make(struct selection *selection, const struct options *options);
+void selection_free(struct selection *selection);

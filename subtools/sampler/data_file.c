@@ -1,0 +1,131 @@
+#include "subtools/sampler/data_file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/files.h"
+#include "lib/log.h"
+#include "subtools/sampler/header_features.h"
+
+#define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2", in this machine's byte order */
+#define FLUSH_BYTES (256 << 10)
+
+/* All that comes before the records. */
+struct file_start {
+    uint64_t magic, header_size, event_size;
+    struct file_section events, records, unused;
+    uint64_t feature_bits[4];
+
+    uint64_t id;
+    char attr[FILE_ATTR_BYTES];
+    struct file_section ids;
+};
+
+struct data_file {
+    char *path;
+    int fd;
+    struct file_start start;
+    struct header_features features;
+    struct strbuf pending;
+    bool round_has_records, failed;
+};
+
+static bool write_at(const struct data_file *file, uint64_t offset, const void *bytes, size_t size)
+{
+    return lseek(file->fd, (off_t)offset, SEEK_SET) >= 0 && fd_write_all(file->fd, bytes, size);
+}
+
+static bool write_start(struct data_file *file, uint64_t feature_bits)
+{
+    file->start.feature_bits[0] = feature_bits;
+    return write_at(file, 0, &file->start, sizeof(file->start));
+}
+
+/* New records go where the features were, so the header disowns those meanwhile. */
+static bool write_pending(struct data_file *file)
+{
+    uint64_t end = file->start.records.offset + file->start.records.size;
+    size_t added = file->pending.length;
+    header_features_append(&file->features, end + added, &file->pending);
+    size_t length = file->pending.length;
+    bool written = write_start(file, 0) && write_at(file, end, file->pending.data, length);
+    strbuf_clear(&file->pending);
+    if (!written)
+        return false;
+    file->start.records.size += added;
+    return write_start(file, file->features.bits) &&
+           ftruncate(file->fd, (off_t)(end + length)) == 0;
+}
+
+static void flush(struct data_file *file)
+{
+    if (file->failed || write_pending(file))
+        return;
+    log_error("cannot write %s: %m; free some space or choose another --output-dir", file->path);
+    file->failed = true;
+    write_pending(file); /* puts the features back, in space that the file already has */
+}
+
+struct data_file *data_file_create(const char *path, const struct perf_event_attr *attr,
+                                   const char *event_name)
+{
+    int fd = file_create(path);
+    if (fd < 0) {
+        log_error("cannot create %s: %m; choose a folder that can be written to", path);
+        return NULL;
+    }
+    struct data_file *file = xcalloc(1, sizeof(*file));
+    file->path = xstrdup(path);
+    file->fd = fd;
+    size_t event_size = sizeof(struct file_start) - offsetof(struct file_start, attr);
+    file->start = (struct file_start){
+        .magic = FILE_MAGIC,
+        .header_size = offsetof(struct file_start, id),
+        .event_size = event_size,
+        .events = {offsetof(struct file_start, attr), event_size},
+        .records.offset = sizeof(struct file_start),
+        .id = FILE_EVENT_ID,
+        .ids = {offsetof(struct file_start, id), sizeof(file->start.id)},
+    };
+    struct perf_event_attr stored = *attr;
+    stored.size = FILE_ATTR_BYTES;
+    memcpy(file->start.attr, &stored, FILE_ATTR_BYTES);
+    header_features_gather(&file->features, &stored, event_name);
+    file->round_has_records = true; /* perf takes a file without any record for a broken one */
+    return file;
+}
+
+void data_file_add(struct data_file *file, const union perf_event *record)
+{
+    if (file->failed)
+        return;
+    strbuf_append(&file->pending, record, record->header.size);
+    file->round_has_records = true;
+    if (file->pending.length >= FLUSH_BYTES)
+        flush(file);
+}
+
+bool data_file_end_round(struct data_file *file)
+{
+    if (file->round_has_records) {
+        struct perf_event_header mark = {.type = PERF_RECORD_FINISHED_ROUND, .size = sizeof(mark)};
+        strbuf_append(&file->pending, &mark, sizeof(mark));
+        file->round_has_records = false;
+        flush(file);
+    }
+    return !file->failed;
+}
+
+bool data_file_close(struct data_file *file)
+{
+    bool whole = data_file_end_round(file);
+    if (close(file->fd) != 0 && whole) {
+        log_error("cannot write %s: %m; check the file system", file->path);
+        whole = false;
+    }
+    header_features_free(&file->features);
+    strbuf_free(&file->pending);
+    free(file->path);
+    free(file);
+    return whole;
+}

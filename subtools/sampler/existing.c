@@ -1,0 +1,132 @@
+#include "subtools/sampler/existing.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "lib/files.h"
+#include "lib/intern.h"
+#include "lib/sysroot.h"
+#include "lib/text.h"
+#include "profile/build_id.h"
+#include "subtools/counters/sideband.h"
+
+#define SYMBOL_NAME_SIZE 64
+
+struct kernel_range {
+    char name[SYMBOL_NAME_SIZE];
+    uint64_t start, size;
+};
+
+/* The first symbol of the text is near the top; reading on to the last would take 100 ms. */
+static bool find_kernel_text(struct kernel_range *text)
+{
+    AUTO_FREE char *path = sysroot_path("/proc/kallsyms");
+    FILE *symbols = fopen(path, "re");
+    if (!symbols)
+        return false;
+    bool found = false;
+    for (char line[1024]; !found && fgets(line, sizeof(line), symbols);)
+        found = sscanf(line, "%" SCNx64 " %*c %63s", &text->start, text->name) == 2 &&
+                (text_equal(text->name, "_text") || text_equal(text->name, "_stext"));
+    fclose(symbols);
+    return found && text->start != 0;
+}
+
+static void describe_range(const char *name, const struct kernel_range *range, uint64_t offset,
+                           record_handler *handle, void *context)
+{
+    union perf_event record = {.mmap = {
+                                   .header = {PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, 0},
+                                   .pid = UINT32_MAX,
+                                   .start = range->start,
+                                   .len = range->size,
+                                   .pgoff = offset,
+                               }};
+    sideband_name_record(&record, offsetof(struct perf_record_mmap, filename), name, PATH_MAX);
+    handle(&record, 0, context);
+}
+
+void existing_kernel_describe(record_handler *handle, void *context)
+{
+    struct kernel_range text;
+    if (!find_kernel_text(&text))
+        return;
+    text.size = UINT64_MAX - text.start;
+
+    VEC(struct kernel_range) modules = {0};
+    AUTO_FREE char *list = sysroot_text("/proc/modules");
+    for (char *rest = list; rest;) {
+        struct kernel_range module;
+        if (sscanf(strsep(&rest, "\n"), "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, module.name,
+                   &module.size, &module.start) != 3 ||
+            module.start == 0)
+            continue;
+        VEC_PUSH(&modules, module);
+        if (module.start > text.start && module.start - text.start < text.size)
+            text.size = module.start - text.start;
+    }
+
+    /* Readers find how far the kernel was relocated from the named symbol's address. */
+    AUTO_FREE char *text_name = xasprintf("[kernel.kallsyms]%s", text.name);
+    describe_range(text_name, &text, text.start, handle, context);
+    VEC_FOREACH (module, &modules) {
+        AUTO_FREE char *name = xasprintf("[%s]", module->name);
+        describe_range(name, module, 0, handle, context);
+    }
+    VEC_FREE(&modules);
+}
+
+struct identifier {
+    struct intern files; /* by device and inode */
+    VEC(struct build_id) ids;
+    record_handler *handle;
+    void *context;
+};
+
+/* map_files reaches even a deleted file, but is only for root. */
+static struct build_id read_build_id(const struct perf_record_mmap2 *mapping)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%u/map_files/%llx-%llx", mapping->pid, mapping->start,
+                                     mapping->start + mapping->len);
+    struct stat about;
+    if (stat(path, &about) != 0) {
+        free(path);
+        path = xasprintf("/proc/%u/root%s", mapping->pid, mapping->filename);
+        if (stat(path, &about) != 0 || about.st_ino != mapping->ino)
+            return (struct build_id){0};
+    }
+    AUTO_CLOSE int fd = S_ISREG(about.st_mode) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    return fd < 0 ? (struct build_id){0} : build_id_of_fd(fd);
+}
+
+static void identify(const union perf_event *record, size_t event, void *context)
+{
+    struct identifier *identifier = context;
+    union perf_event copy;
+    if (record->header.type == PERF_RECORD_MMAP2 && record->mmap2.ino != 0) {
+        const uint64_t key[] = {record->mmap2.maj, record->mmap2.min, record->mmap2.ino};
+        uint32_t file = intern_add(&identifier->files, key, sizeof(key));
+        VEC_EXTEND(&identifier->ids, file + 1);
+        struct build_id *id = &identifier->ids.items[file];
+        if (id->size == 0)
+            *id = read_build_id(&record->mmap2);
+        if (id->size != 0) {
+            record = memcpy(&copy, record, record->header.size);
+            copy.header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+            copy.mmap2.maj = 0; /* shares its bytes with the size and its padding */
+            copy.mmap2.build_id_size = id->size;
+            memcpy(copy.mmap2.build_id, id->bytes, sizeof(copy.mmap2.build_id));
+        }
+    }
+    identifier->handle(record, event, identifier->context);
+}
+
+void existing_processes_describe(const struct target *target, record_handler *handle, void *context)
+{
+    struct identifier identifier = {.handle = handle, .context = context};
+    sideband_describe_running(target, identify, &identifier);
+    intern_free(&identifier.files);
+    VEC_FREE(&identifier.ids);
+}

@@ -1,0 +1,114 @@
+#include "subtools/sampler/plan.h"
+
+#include "lib/log.h"
+#include "lib/sysroot.h"
+#include "lib/text.h"
+#include "subtools/counters/access.h"
+#include "subtools/counters/event_set.h"
+#include "subtools/counters/sideband.h"
+
+/* libperf keeps only about 4 KiB of a record that wraps around the ring's end. */
+#define DEEPEST_STACK 480
+
+#define SMALLEST_RING_BYTES (256 << 10)
+#define LARGEST_RING_BYTES (4 << 20)
+#define RING_BYTES_PER_HZ 128 /* about half a second of samples with stacks */
+
+static void ask_for_samples(const struct sampler_plan *plan, struct perf_event_attr *attr)
+{
+    const struct sampler_settings *settings = &plan->settings;
+    attr->freq = settings->period == 0;
+    attr->sample_period = settings->period ? settings->period : plan->frequency;
+    /* Asked for its period, a software event ignores a fixed one and samples every time. */
+    attr->sample_type = PERF_SAMPLE_IP | (attr->freq ? PERF_SAMPLE_PERIOD : 0);
+    if (text_equal(settings->call_graph, "fp")) {
+        attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+        int64_t depth;
+        if (sysroot_int(&depth, "/proc/sys/kernel/perf_event_max_stack") && depth > DEEPEST_STACK)
+            attr->sample_max_stack = DEEPEST_STACK;
+    }
+    attr->exclude_kernel |= settings->user_only;
+    attr->exclude_user |= settings->kernel_only;
+    sideband_request(attr);
+}
+
+/* Returns NULL, or why that event cannot be sampled. */
+static char *try_event(struct sampler_plan *plan, const char *name)
+{
+    event_free(&plan->event);
+    char *problem = event_resolve(&plan->event, name);
+    if (problem)
+        return problem;
+    VEC_FOREACH (part, &plan->event.parts) {
+        if (part->attr.type == PERF_TYPE_TRACEPOINT)
+            return xstrdup("the built-in sampler takes no tracepoints; install perf and use "
+                           "--backend external");
+        ask_for_samples(plan, &part->attr);
+    }
+    int error = event_probe(&plan->event, &plan->settings.target);
+    return error ? access_explain(error, &plan->settings.target) : NULL;
+}
+
+static bool choose_event(struct sampler_plan *plan)
+{
+    const char *wanted = plan->settings.event;
+    AUTO_FREE char *problem = try_event(plan, wanted ? wanted : "cycles");
+    if (problem && !wanted) {
+        free(problem);
+        problem = try_event(plan, "cpu-clock");
+    }
+    if (problem)
+        log_error("cannot sample %s: %s", plan->event.name, problem);
+    return !problem;
+}
+
+static void lay_out_rings(struct sampler_plan *plan)
+{
+    const struct target *target = &plan->settings.target;
+    VEC_FOREACH (part, &plan->event.parts) {
+        struct ring_event sampled = {part->attr, part->cpus};
+        if (target->has_cpus)
+            cpuset_intersect(&sampled.cpus, &target->cpus);
+        VEC_PUSH(&plan->ring_events, sampled);
+    }
+    /* A process may load its code on one CPU and run it on another. */
+    struct ring_event listener = {.attr = event_dummy()};
+    sideband_request(&listener.attr);
+    cpuset_fill(&listener.cpus);
+    VEC_PUSH(&plan->ring_events, listener);
+    VEC_FOREACH (event, &plan->ring_events)
+        event->attr.build_id = 1;
+
+    uint64_t bytes =
+        plan->settings.period ? LARGEST_RING_BYTES / 4 : plan->frequency * RING_BYTES_PER_HZ;
+    bytes = bytes < SMALLEST_RING_BYTES  ? SMALLEST_RING_BYTES
+            : bytes > LARGEST_RING_BYTES ? LARGEST_RING_BYTES
+                                         : bytes;
+    plan->ring_bytes = plan->settings.ring_bytes ? plan->settings.ring_bytes : bytes;
+}
+
+bool sampler_plan_make(struct sampler_plan *plan, const struct options *options)
+{
+    *plan = (struct sampler_plan){0};
+    if (!sampler_settings_read(&plan->settings, options) || !target_check(&plan->settings.target))
+        return false;
+    int64_t fastest = 100000;
+    sysroot_int(&fastest, "/proc/sys/kernel/perf_event_max_sample_rate");
+    plan->frequency = plan->settings.frequency;
+    if (plan->frequency > (uint64_t)fastest)
+        plan->frequency = (uint64_t)fastest;
+    if (!choose_event(plan))
+        return false;
+    lay_out_rings(plan);
+    plan->file_attr = plan->event.parts.items[0].attr;
+    if (plan->file_attr.type == PERF_TYPE_HARDWARE || plan->file_attr.type == PERF_TYPE_HW_CACHE)
+        plan->file_attr.config &= PERF_HW_EVENT_MASK;
+    return true;
+}
+
+void sampler_plan_free(struct sampler_plan *plan)
+{
+    target_free(&plan->settings.target);
+    event_free(&plan->event);
+    VEC_FREE(&plan->ring_events);
+}

@@ -1,0 +1,23 @@
+/* How the settings can be met on this machine: which event, in which form, on which CPUs. */
+#pragma once
+
+#include "subtools/counters/events.h"
+#include "subtools/counters/rings.h"
+#include "subtools/sampler/settings.h"
+
+struct sampler_plan {
+    struct sampler_settings settings;
+    struct event event;
+    uint64_t frequency; /* the settings', within the kernel's limit */
+
+    /* One for each PMU, then one that takes no samples for the remaining CPUs. */
+    VEC(struct ring_event) ring_events;
+    size_t ring_bytes;
+
+    /* The file has one event whatever the PMUs, so a profile covers every kind of core. */
+    struct perf_event_attr file_attr;
+};
+
+/* Changes nothing; false after logging. Free the plan in either case. */
+bool sampler_plan_make(struct sampler_plan *plan, const struct options *options);
+void sampler_plan_free(struct sampler_plan *plan);

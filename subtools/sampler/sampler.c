@@ -1,0 +1,148 @@
+#include "subtools/sampler/sampler.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+
+#include "lib/clock.h"
+#include "lib/files.h"
+#include "lib/log.h"
+#include "lib/text.h"
+#include "subtools/counters/access.h"
+#include "subtools/counters/builtin.h"
+#include "subtools/sampler/data_file.h"
+#include "subtools/sampler/existing.h"
+#include "subtools/sampler/plan.h"
+
+#define FLUSH_INTERVAL_MS 500 /* the most that killing the sampler loses */
+#define DRAIN_WHILE_DESCRIBING_MS 20
+
+struct recording {
+    struct event_rings *rings;
+    struct data_file *file;
+    int64_t next_drain_ms;
+};
+
+static void keep_record(const union perf_event *record, size_t event, void *context)
+{
+    (void)event;
+    data_file_add(((struct recording *)context)->file, record);
+}
+
+/* Describing a crowded machine takes longer than the rings last. No round is ended meanwhile,
+ * so readers hold the samples back until they have seen every process. */
+static void keep_description(const union perf_event *record, size_t event, void *context)
+{
+    struct recording *recording = context;
+    keep_record(record, event, recording);
+    if (clock_monotonic_ms() < recording->next_drain_ms)
+        return;
+    event_rings_drain(recording->rings, keep_record, recording);
+    recording->next_drain_ms = clock_monotonic_ms() + DRAIN_WHILE_DESCRIBING_MS;
+}
+
+static void record_until_stopped(struct recording *recording, const struct sampler_plan *plan,
+                                 int stop_fd)
+{
+    if (!plan->file_attr.exclude_kernel)
+        existing_kernel_describe(keep_record, recording);
+    recording->next_drain_ms = clock_monotonic_ms() + DRAIN_WHILE_DESCRIBING_MS;
+    existing_processes_describe(&plan->settings.target, keep_description, recording);
+    if (!data_file_end_round(recording->file))
+        return;
+    subtool_child_ready();
+
+    while (event_rings_wait(recording->rings, stop_fd, FLUSH_INTERVAL_MS) == RINGS_RUNNING) {
+        event_rings_drain(recording->rings, keep_record, recording);
+        if (!data_file_end_round(recording->file))
+            return;
+    }
+    event_rings_finish(recording->rings, keep_record, recording);
+}
+
+static int open_stop_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    int fd = signalfd(-1, &signals, SFD_CLOEXEC);
+    if (fd < 0)
+        log_error("cannot wait for signals: %m; raise 'ulimit -n'");
+    return fd;
+}
+
+static struct event_rings *open_rings(const struct sampler_plan *plan)
+{
+    struct event_rings *rings = event_rings_open(&(struct ring_request){
+        .events = plan->ring_events.items,
+        .event_count = plan->ring_events.count,
+        .target = &plan->settings.target,
+        .ring_bytes = plan->ring_bytes,
+    });
+    if (!rings) {
+        AUTO_FREE char *reason = access_explain(errno, &plan->settings.target);
+        log_error("cannot sample %s: %s", plan->event.name, reason);
+    }
+    return rings;
+}
+
+static int run_sampler(struct subtool_run *run)
+{
+    AUTO(sampler_plan_free) struct sampler_plan plan = {0};
+    AUTO_CLOSE int stop_fd = open_stop_signals();
+    if (stop_fd < 0 || !sampler_plan_make(&plan, run->options))
+        return STATUS_FAILED;
+    struct recording recording = {.rings = open_rings(&plan)};
+    if (recording.rings)
+        recording.file = data_file_create(plan.settings.output, &plan.file_attr, plan.event.name);
+    if (recording.file)
+        record_until_stopped(&recording, &plan, stop_fd);
+    bool whole = recording.file && data_file_close(recording.file);
+    event_rings_close(recording.rings);
+    return whole ? STATUS_OK : STATUS_FAILED;
+}
+
+enum status sampler_check(struct subtool_run *run)
+{
+    AUTO(sampler_plan_free) struct sampler_plan plan = {0};
+    if (!sampler_plan_make(&plan, run->options))
+        return STATUS_FAILED;
+    subtool_set_backend(run, "builtin");
+    uint64_t wanted = plan.settings.frequency;
+    if (!plan.settings.period && wanted > plan.frequency && wanted != UINT64_MAX)
+        subtool_note(run,
+                     "sampling at %" PRIu64 " Hz, not %" PRIu64 "; for more, raise "
+                     "kernel.perf_event_max_sample_rate",
+                     plan.frequency, wanted);
+    if (plan.event.kernel_denied)
+        subtool_note(run, "sampling user code only; for the kernel too, run as root or set "
+                          "kernel.perf_event_paranoid to 1");
+    log_detail("the built-in sampler samples %s", plan.event.name);
+    return STATUS_OK;
+}
+
+enum status sampler_start(struct subtool_run *run)
+{
+    struct sampler_settings settings;
+    bool understood = sampler_settings_read(&settings, run->options);
+    bool watches_processes = settings.target.pids.count > 0;
+    target_free(&settings.target);
+    if (!understood)
+        return STATUS_FAILED;
+    json_object_set_new(run->details, "clock", json_string("monotonic"));
+    if (!text_equal(settings.output, "perf.data"))
+        json_object_set_new(run->details, "data-file", json_string(settings.output));
+    return builtin_start(run, &(struct spawn_request){
+                                  .label = "the sampler",
+                                  .function = run_sampler,
+                                  .stderr_file = SAMPLER_STDERR_FILE,
+                                  .may_finish = watches_processes,
+                              });
+}
+
+enum status sampler_ready(struct subtool_run *run)
+{
+    return builtin_ready(run);
+}
