@@ -14,6 +14,8 @@ enum frame_flags {
     FRAME_KERNEL = 1,
     FRAME_UNRESOLVED = 2, /* stands for all unnamed code of its object: "[libfoo.so]" */
     FRAME_JIT = 4,
+    FRAME_OBJECT_MISSING = 8, /* unresolved because no copy of the object was found */
+    FRAME_OTHER_BUILD = 16,   /* unresolved because the copy found is not the recorded build */
 };
 
 /* A function in an object. Names are untrusted bytes, without NULs. */

@@ -15,5 +15,15 @@
  * An `elf` may lack the contents of sections that symbol lookup does not need. */
 #pragma once
 
+#include "profile/build_id.h"
+
 /* The store that is filled during a run, inside the run's folder. Stop removes it. */
 #define SYMBOL_STORE_FOLDER "kerneltools-symbols"
+
+/* The names that perf gives to the two objects that are not files. */
+#define KERNEL_OBJECT "[kernel.kallsyms]"
+#define VDSO_OBJECT "[vdso]"
+
+/* STORE/.build-id/ab/cdef.../LEAF, or the entry itself when `leaf` is NULL. The id must not be
+ * absent. The caller frees the result. */
+char *symbol_store_entry(const char *store, const struct build_id *id, const char *leaf);

@@ -1,0 +1,17 @@
+/* Reads code symbols, by virtual address, out of ELF files. Names point into the file, which
+ * must stay open. */
+#pragma once
+
+#include "profile/elf_file.h"
+#include "profile/symbol_table.h"
+
+/* Adds the file's table of that type, SHT_SYMTAB or SHT_DYNSYM. Returns how many it added. */
+size_t elf_symbols_add(struct symbol_table *table, const struct elf_file *file, unsigned type);
+
+/* Makes a finished table of the stubs in the procedure linkage tables. `known`, the file's other
+ * symbols, names the stubs of indirect functions. */
+void elf_symbols_read_plt(struct symbol_table *stubs, const struct symbol_table *known,
+                          const struct elf_file *file);
+
+/* The virtual address at which a byte of the file is loaded. False when it is not. */
+bool elf_address_of_offset(const struct elf_file *file, uint64_t offset, uint64_t *address);

@@ -1,0 +1,230 @@
+#include "profile/perf_intake.h"
+
+#include <inttypes.h>
+#include <perf/event.h>
+
+#include "lib/log.h"
+#include "profile/perf_order.h"
+#include "profile/perf_records.h"
+#include "profile/perf_sample.h"
+
+/* Missing from older kernel headers. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+#define LOST_BY_BPF_FILTER (1u << 15)
+
+struct intake {
+    struct perf_header *header;
+    struct perf_replay *replay;
+    struct perf_order order;
+    uint64_t last_time;
+    struct intern counters;
+    VEC(uint64_t) counter_values;
+    uint64_t lost_in_buffers, lost_by_event, lost_in_hardware;
+    uint64_t undecodable;
+    bool saw_aux_trace, saw_deferred_stacks, saw_counts;
+};
+
+static uint64_t context_of(uint16_t misc)
+{
+    switch (misc & PERF_RECORD_MISC_CPUMODE_MASK) {
+    case PERF_RECORD_MISC_KERNEL:
+        return PERF_CONTEXT_KERNEL;
+    case PERF_RECORD_MISC_HYPERVISOR:
+        return PERF_CONTEXT_HV;
+    case PERF_RECORD_MISC_GUEST_KERNEL:
+        return PERF_CONTEXT_GUEST_KERNEL;
+    case PERF_RECORD_MISC_GUEST_USER:
+        return PERF_CONTEXT_GUEST_USER;
+    default:
+        return PERF_CONTEXT_USER;
+    }
+}
+
+/* The chain lacks the sampled instruction when it is empty, or only of another context. */
+static bool chain_has_leaf(struct cursor chain, uint64_t context)
+{
+    uint64_t first = cursor_u64(&chain);
+    uint64_t leaf = first == context ? cursor_u64(&chain) : first;
+    return !chain.overrun && leaf < PERF_CONTEXT_MAX;
+}
+
+/* With LBR call stacks, the processor's list of calls is the user part of the stack. */
+static size_t append_calls(uint64_t *chain, size_t length, struct cursor calls, bool in_user)
+{
+    size_t user = 0;
+    while (user < length && chain[user] != PERF_CONTEXT_USER)
+        user++;
+    bool has_user_leaf = user + 1 < length && (in_user || chain[user + 1] < PERF_CONTEXT_MAX);
+    length = has_user_leaf ? user + 2 : user;
+    chain[length++] = PERF_CONTEXT_USER;
+    while (calls.left) {
+        struct perf_branch_entry call;
+        cursor_copy(&calls, &call, sizeof(call));
+        chain[length++] = call.from;
+    }
+    return length;
+}
+
+static void queue_sample(struct intake *intake, struct perf_event_header record,
+                         const struct perf_sample_fields *fields)
+{
+    size_t room = 4 * sizeof(uint64_t) + fields->chain.left + fields->calls.left;
+    struct replay_sample *sample =
+        perf_order_add(&intake->order, fields->time, sizeof(*sample) + room);
+    *sample = (struct replay_sample){
+        .header = record,
+        .period = fields->period,
+        .pid = fields->pid,
+        .tid = fields->tid,
+        .cpu = fields->cpu,
+        .event = fields->event - intake->header->events.list.items,
+    };
+    uint64_t *chain = sample->chain;
+    size_t length = 0;
+    chain[length++] = context_of(record.misc);
+    if (!chain_has_leaf(fields->chain, chain[0]))
+        chain[length++] = fields->ip < PERF_CONTEXT_MAX ? fields->ip : 0;
+    if (fields->chain.left)
+        memcpy(chain + length, fields->chain.at, fields->chain.left);
+    length += fields->chain.left / sizeof(uint64_t);
+    if (length > 3 && chain[length - 2] == CONTEXT_USER_DEFERRED)
+        length -= 2; /* the mark, and a cookie that is no address */
+    if (fields->calls.left)
+        length = append_calls(chain, length, fields->calls, chain[0] == PERF_CONTEXT_USER);
+    sample->length = length;
+}
+
+/* A group's leader samples for all: each counter that has moved since is a sample of its own. */
+static void queue_counters(struct intake *intake, struct perf_event_header record,
+                           struct perf_sample_fields *fields)
+{
+    struct perf_sample_fields member = *fields;
+    uint64_t key[2] = {0, fields->event->attr.inherit ? fields->tid : 0}, value;
+    while (perf_sample_next_counter(fields, &key[0], &value)) {
+        member.event = perf_events_find(&intake->header->events, key[0]);
+        if (!member.event)
+            continue;
+        uint32_t number = intern_add(&intake->counters, key, sizeof(key));
+        VEC_EXTEND(&intake->counter_values, number + 1);
+        uint64_t *last = &intake->counter_values.items[number];
+        member.period = value >= *last ? value - *last : value;
+        *last = value;
+        if (member.period)
+            queue_sample(intake, record, &member);
+    }
+}
+
+static void take_sample(struct intake *intake, struct perf_event_header record, struct cursor body)
+{
+    struct perf_sample_fields fields;
+    if (!perf_sample_parse(&intake->header->events, body, &fields)) {
+        intake->undecodable++;
+        return;
+    }
+    intake->last_time = fields.time;
+    if (perf_sample_has_counters(&fields))
+        queue_counters(intake, record, &fields);
+    else
+        queue_sample(intake, record, &fields);
+}
+
+static void queue_record(struct intake *intake, struct perf_event_header record, struct cursor body)
+{
+    uint64_t time = intake->last_time;
+    perf_record_time(&intake->header->events, body, &time);
+    void *item = perf_order_add(&intake->order, time, record.size);
+    cursor_copy(&body, mempcpy(item, &record, sizeof(record)), body.left);
+}
+
+/* When it ends, perf adds untimed totals that count the losses of full buffers a second time. */
+static void count_lost_samples(struct intake *intake, struct perf_event_header record,
+                               struct cursor body)
+{
+    uint64_t time = 0;
+    perf_record_time(&intake->header->events, body, &time);
+    if (!(record.misc & LOST_BY_BPF_FILTER))
+        *(time ? &intake->lost_in_hardware : &intake->lost_by_event) += cursor_u64(&body);
+}
+
+static const char *take_record(void *context, struct perf_event_header record, struct cursor body)
+{
+    struct intake *intake = context;
+    switch (record.type) {
+    case PERF_RECORD_SAMPLE:
+        take_sample(intake, record, body);
+        break;
+    case PERF_RECORD_FINISHED_ROUND:
+        perf_order_end_round(&intake->order);
+        break;
+    case PERF_RECORD_LOST:
+        cursor_skip(&body, sizeof(uint64_t));
+        intake->lost_in_buffers += cursor_u64(&body);
+        break;
+    case PERF_RECORD_LOST_SAMPLES:
+        count_lost_samples(intake, record, body);
+        break;
+    case PERF_RECORD_THROTTLE:
+        intake->replay->facts->throttles++;
+        break;
+    case PERF_RECORD_AUXTRACE:
+        intake->saw_aux_trace = true;
+        break;
+    case PERF_RECORD_TYPE_DEFERRED_CALLCHAIN:
+        intake->saw_deferred_stacks = true;
+        break;
+    case PERF_RECORD_STAT:
+        intake->saw_counts = true;
+        break;
+    default:
+        if (perf_replay_wants(record.type))
+            queue_record(intake, record, body);
+        else if (!perf_header_add_record(intake->header, record, body))
+            return "an event's description is damaged, or there are too many";
+    }
+    return intake->replay->tasks.mapping_count > TASKS_MAPPING_LIMIT
+               ? "its processes pass the limit of 8 million mappings"
+               : NULL;
+}
+
+static void warn_of_skipped(const struct intake *intake, const char *name)
+{
+    if (intake->undecodable)
+        log_warning("%s: skipped %" PRIu64 " samples that are damaged or of no declared event",
+                    name, intake->undecodable);
+    if (intake->saw_aux_trace)
+        log_warning("%s: skipped its AUX trace (Intel PT, Arm SPE or CoreSight), which is not "
+                    "supported; `perf inject --itrace` turns it into samples",
+                    name);
+    if (intake->saw_deferred_stacks)
+        log_warning("%s: skipped its deferred user stacks, which are not supported; record "
+                    "without `defer`, or give the output of `perf script`",
+                    name);
+    if (intake->saw_counts)
+        log_warning("%s: skipped the counts of `perf stat record`, which are not samples", name);
+}
+
+enum status perf_intake_run(struct byte_stream *stream, struct perf_header *header,
+                            struct perf_replay *replay)
+{
+    struct intake intake = {
+        .header = header,
+        .replay = replay,
+        .order = {.deliver = perf_replay_record, .context = replay},
+    };
+    enum status status = perf_records_walk(stream, header, take_record, &intake);
+    perf_order_finish(&intake.order);
+    perf_replay_declare_events(replay);
+    intern_free(&intake.counters);
+    VEC_FREE(&intake.counter_values);
+    replay->facts->lost_samples =
+        intake.lost_in_hardware + (intake.lost_in_buffers > intake.lost_by_event
+                                       ? intake.lost_in_buffers
+                                       : intake.lost_by_event);
+    warn_of_skipped(&intake, stream->source.name);
+    if (!header->events.list.count) {
+        log_error("cannot read %s: it ends before it declares an event; record it again",
+                  stream->source.name);
+        return STATUS_FAILED;
+    }
+    return intake.undecodable ? STATUS_PARTIAL : status;
+}

@@ -1,0 +1,10 @@
+/* Takes a perf.data's records in file order: counts what was lost or is not supported, and queues
+ * the samples and whatever else a replay needs. */
+#pragma once
+
+#include "lib/status.h"
+#include "profile/perf_replay.h"
+
+/* Walks the whole stream into the replay, and fills in its facts. Returns as perf_data_read(). */
+enum status perf_intake_run(struct byte_stream *stream, struct perf_header *header,
+                            struct perf_replay *replay);

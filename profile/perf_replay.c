@@ -1,0 +1,185 @@
+#include "profile/perf_replay.h"
+
+#include <perf/event.h>
+#include <sys/utsname.h>
+
+#include "lib/text.h"
+#include "profile/symbol_store.h"
+
+/* Copies the fields of libperf's layout that come before `first_other`. */
+#define TAKE_FIELDS(cursor, record, first_other)                                                   \
+    cursor_copy(cursor, record, offsetof(__typeof__(*(record)), first_other))
+
+void perf_replay_init(struct perf_replay *replay, struct profile *profile,
+                      struct symbol_sources sources)
+{
+    replay->tasks.profile = profile;
+    replay->objects =
+        (struct objects){.profile = profile, .header = replay->header, .sources = sources};
+    replay->namer.objects = &replay->objects;
+}
+
+/* In pipe mode the header arrives among the records, so this waits until they are acted on. */
+static void study_header(struct perf_replay *replay)
+{
+    const struct perf_header *header = replay->header;
+    uint64_t fields = perf_events_common_fields(&header->events);
+    replay->clock = wall_clock_choose(header, replay->hints);
+    replay->facts->has_time = fields & PERF_SAMPLE_TIME;
+    replay->facts->has_wall_clock = replay->facts->has_time && replay->clock.known;
+    replay->facts->has_cpu = fields & PERF_SAMPLE_CPU;
+    replay->facts->has_pid = fields & PERF_SAMPLE_TID;
+    struct utsname machine;
+    replay->objects.sources.same_host =
+        header->hostname && uname(&machine) == 0 && text_equal(header->hostname, machine.nodename);
+}
+
+void perf_replay_declare_events(struct perf_replay *replay)
+{
+    struct profile *profile = replay->tasks.profile;
+    if (!replay->profile_events.count)
+        study_header(replay);
+    while (replay->profile_events.count < replay->header->events.list.count) {
+        const struct perf_data_event *event =
+            &replay->header->events.list.items[replay->profile_events.count];
+        AUTO_FREE char *name = perf_event_name(event);
+        uint32_t number =
+            profile_add_event(profile, name, event->attr.freq ? event->attr.sample_freq : 0);
+        profile->events.items[number].period_is_ns = perf_event_counts_time(event);
+        VEC_PUSH(&replay->profile_events, number);
+    }
+}
+
+static void replay_sample(struct perf_replay *replay, uint64_t time,
+                          const struct replay_sample *raw)
+{
+    if (raw->event >= replay->profile_events.count)
+        perf_replay_declare_events(replay);
+    const struct task *task = tasks_get(&replay->tasks, raw->pid, raw->tid);
+    struct profile_sample sample = {
+        .time_ns = replay->facts->has_time ? wall_clock_convert(&replay->clock, time) : 0,
+        .period = raw->period,
+        .count = 1,
+        .cpu = raw->cpu < 0 ? -1 : raw->cpu,
+        .pid = raw->pid < 0 ? -1 : raw->pid,
+        .tid = raw->tid < 0 ? -1 : raw->tid,
+        .comm = task->comm,
+        .event = replay->profile_events.items[raw->event],
+        .stack = stack_namer_name(&replay->namer, task->process, raw->chain, raw->length, time),
+    };
+    replay->samples++;
+    replay->consumer.sample(replay->consumer.context, &sample);
+}
+
+static void map_kernel(struct perf_replay *replay, struct object_origin origin)
+{
+    stack_namer_map_kernel(&replay->namer,
+                           (struct mapping){.start = origin.start,
+                                            .end = origin.end,
+                                            .object = objects_add(&replay->objects, origin)});
+}
+
+static void replay_mapping(struct perf_replay *replay, uint64_t time, uint32_t type,
+                           struct cursor bytes)
+{
+    struct perf_record_mmap2 record;
+    struct object_origin origin = {.mapped_by_ns = replay->written_ns};
+    if (type == PERF_RECORD_MMAP) { /* the same up to there */
+        TAKE_FIELDS(&bytes, &record, maj);
+    } else {
+        TAKE_FIELDS(&bytes, &record, filename);
+        if (record.header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+            origin.build_id = build_id_from_bytes(record.build_id, record.build_id_size);
+        else
+            origin.inode =
+                (struct object_inode){record.maj, record.min, record.ino, record.ino_generation};
+    }
+    origin.name = cursor_text(&bytes);
+    if (bytes.overrun || record.header.misc & PERF_RECORD_MISC_MMAP_DATA)
+        return;
+    origin.pid = record.pid;
+    origin.start = record.start;
+    origin.offset = record.pgoff;
+    if (__builtin_add_overflow(record.start, record.len, &origin.end))
+        origin.end = UINT64_MAX;
+
+    unsigned mode = record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    if (mode == PERF_RECORD_MISC_KERNEL) {
+        bool is_module = origin.name[0] == '/' || origin.name[0] == '[';
+        origin.kind = text_starts_with(origin.name, KERNEL_OBJECT) ? OBJECT_KERNEL : OBJECT_MODULE;
+        if (is_module)
+            map_kernel(replay, origin);
+    } else if (mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER) {
+        if (!replay->profile_events.count)
+            study_header(replay);
+        if (time && replay->clock.known)
+            origin.mapped_by_ns = wall_clock_convert(&replay->clock, time);
+        struct object *object = objects_add(&replay->objects, origin);
+        tasks_map(&replay->tasks, record.pid, record.tid,
+                  (struct mapping){origin.start, origin.end, origin.offset, object});
+    }
+}
+
+static void replay_kernel_symbol(struct perf_replay *replay, struct cursor bytes)
+{
+    struct perf_record_ksymbol record;
+    TAKE_FIELDS(&bytes, &record, name);
+    struct object_origin origin = {.kind = OBJECT_KERNEL_FUNCTION,
+                                   .name = cursor_text(&bytes),
+                                   .start = record.addr,
+                                   .end = record.addr + record.len};
+    if (origin.name[0] && !(record.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
+        map_kernel(replay, origin);
+}
+
+static void replay_rename(struct perf_replay *replay, struct cursor bytes)
+{
+    struct perf_record_comm record;
+    TAKE_FIELDS(&bytes, &record, comm);
+    const char *comm = cursor_text(&bytes);
+    if (!bytes.overrun)
+        tasks_rename(&replay->tasks, record.pid, record.tid, comm,
+                     record.header.misc & PERF_RECORD_MISC_COMM_EXEC);
+}
+
+static void replay_fork_or_exit(struct perf_replay *replay, struct cursor bytes)
+{
+    struct perf_record_fork record;
+    TAKE_FIELDS(&bytes, &record, time);
+    if (record.header.type == PERF_RECORD_FORK)
+        tasks_fork(&replay->tasks, record.pid, record.tid, record.ppid, record.ptid,
+                   record.header.misc & PERF_RECORD_MISC_FORK_EXEC);
+    else if (record.header.type == PERF_RECORD_EXIT)
+        tasks_exit(&replay->tasks, record.pid, record.tid);
+}
+
+bool perf_replay_wants(uint32_t type)
+{
+    return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 || type == PERF_RECORD_KSYMBOL ||
+           type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT;
+}
+
+void perf_replay_record(void *context, uint64_t time, const void *item)
+{
+    struct perf_replay *replay = context;
+    const struct perf_event_header *header = item;
+    struct cursor bytes = cursor_over(item, header->size);
+    if (header->type == PERF_RECORD_SAMPLE)
+        replay_sample(replay, time, item);
+    else if (header->type == PERF_RECORD_MMAP || header->type == PERF_RECORD_MMAP2)
+        replay_mapping(replay, time, header->type, bytes);
+    else if (header->type == PERF_RECORD_KSYMBOL)
+        replay_kernel_symbol(replay, bytes);
+    else if (header->type == PERF_RECORD_COMM)
+        replay_rename(replay, bytes);
+    else
+        replay_fork_or_exit(replay, bytes);
+}
+
+void perf_replay_free(struct perf_replay *replay)
+{
+    stack_namer_free(&replay->namer);
+    tasks_free(&replay->tasks);
+    objects_free(&replay->objects);
+    VEC_FREE(&replay->profile_events);
+}

@@ -1,0 +1,44 @@
+/* Acts out a recording's records, given in time order: keeps its tasks and mappings up to date,
+ * and hands each sample, named, to the consumer. */
+#pragma once
+
+#include "profile/stack_namer.h"
+#include "profile/wall_clock.h"
+
+/* A sample as it waits for its turn. Other records wait as they are in the file. */
+struct replay_sample {
+    struct perf_event_header header;
+    uint64_t period;
+    int32_t pid, tid, cpu;
+    uint16_t event, length;
+    uint64_t chain[]; /* as stack_namer_name() takes it */
+};
+
+struct perf_replay {
+    const struct perf_header *header;
+    struct profile_facts *facts;
+    struct profile_consumer consumer;
+    struct clock_hints hints;
+    int64_t written_ns; /* when the file was last written; 0 when not known */
+    struct wall_clock clock;
+    struct tasks tasks;
+    struct objects objects;
+    struct stack_namer namer;
+    VEC(uint32_t) profile_events;
+    uint64_t samples;
+};
+
+/* Set the fields up to `written_ns` first, and zero the rest. */
+void perf_replay_init(struct perf_replay *replay, struct profile *profile,
+                      struct symbol_sources sources);
+
+/* Whether records of this type, other than samples, are acted on. */
+bool perf_replay_wants(uint32_t type);
+
+/* A `deliver` function for perf_order.h; `context` is the replay. */
+void perf_replay_record(void *context, uint64_t time, const void *item);
+
+/* Tells the profile and the facts of events that no sample has made known. */
+void perf_replay_declare_events(struct perf_replay *replay);
+
+void perf_replay_free(struct perf_replay *replay);

@@ -1,0 +1,218 @@
+#include "profile/quality.h"
+
+#include "lib/files.h"
+#include "lib/strbuf.h"
+#include "lib/text.h"
+#include "profile/debug_packages.h"
+
+#define UNRESOLVED_WORTH_TELLING 0.005
+#define CUT_WORTH_TELLING 0.05
+#define OBJECTS_NAMED 3
+#define KERNEL_DEPTH_LIMIT 127 /* the default of kernel.perf_event_max_stack */
+
+struct culprit {
+    uint32_t object, flags;
+    uint64_t samples;
+};
+
+/* Samples by the object that is to blame. */
+struct blame {
+    VEC(struct culprit) by_object;
+    uint64_t samples;
+};
+
+static void blame_frame(struct blame *blame, const struct profile_frame *frame, uint64_t samples)
+{
+    VEC_EXTEND(&blame->by_object, frame->object + 1);
+    struct culprit *culprit = &blame->by_object.items[frame->object];
+    *culprit =
+        (struct culprit){frame->object, culprit->flags | frame->flags, culprit->samples + samples};
+    blame->samples += samples;
+}
+
+static int compare_culprits(const void *left, const void *right)
+{
+    const struct culprit *a = left, *b = right;
+    return a->samples != b->samples ? COMPARE(b->samples, a->samples)
+                                    : COMPARE(a->object, b->object);
+}
+
+static bool is_c_library(const char *object)
+{
+    const char *base = path_base(object);
+    return text_starts_with(base, "libc.so") || text_starts_with(base, "libc-") ||
+           text_starts_with(base, "libpthread") || text_starts_with(base, "ld-");
+}
+
+static bool starts_a_thread(const char *name)
+{
+    static const char *const names[] = {
+        "main",
+        "_start",
+        "__libc_start_main",
+        "__libc_start_call_main",
+        "start_thread",
+        "clone",
+        "__clone",
+        "clone3",
+        "__clone3",
+        "runtime.goexit",
+        "runtime.goexit.abi0",
+        "runtime.mstart.abi0",
+        "runtime.mcall",
+        "_dl_start_user",
+    };
+    for (size_t i = 0; i < ARRAY_LEN(names); i++)
+        if (text_equal(name, names[i]))
+            return true;
+    return text_starts_with(name, "__libc_start_main@");
+}
+
+enum role {
+    ROLE_KERNEL,
+    ROLE_NOWHERE,
+    ROLE_ROOT,
+    ROLE_MAYBE_ROOT,
+    ROLE_PLAIN
+};
+
+static enum role role_of(const struct profile *profile, const struct profile_frame *frame)
+{
+    const char *object = profile_text(profile, frame->object);
+    if (frame->flags & FRAME_KERNEL)
+        return ROLE_KERNEL;
+    if (starts_a_thread(profile_text(profile, frame->name)))
+        return ROLE_ROOT;
+    if (!object[0])
+        return ROLE_NOWHERE;
+    return frame->flags & FRAME_UNRESOLVED && is_c_library(object) ? ROLE_MAYBE_ROOT : ROLE_PLAIN;
+}
+
+/* A whole stack reaches the function that started its thread; in a stripped C library that is an
+ * unnamed caller. Otherwise the walk lost its way in the last frame that is in any object. */
+static const struct profile_frame *frame_that_cut(const struct profile *profile,
+                                                  const uint8_t *roles, const uint32_t *frames,
+                                                  size_t depth)
+{
+    size_t last = depth;
+    bool called_out = false;
+    for (size_t i = 0; i < depth; i++) {
+        enum role role = roles[frames[i]];
+        if (role == ROLE_ROOT || (role == ROLE_MAYBE_ROOT && called_out))
+            return NULL;
+        called_out |= role == ROLE_PLAIN;
+        if (role == ROLE_PLAIN || role == ROLE_MAYBE_ROOT)
+            last = i;
+    }
+    return last < depth ? profile_frame(profile, frames[last]) : NULL;
+}
+
+static void append_symbol_remedy(struct strbuf *text, const char *object, uint32_t flags)
+{
+    if (flags & FRAME_JIT || text_starts_with(object, "/tmp/perf-"))
+        strbuf_puts(text, "have the runtime write a perf map: node --perf-basic-prof, java "
+                          "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, python -X perf");
+    else if (!object[0])
+        strbuf_puts(text, "at addresses that no recorded mapping covers");
+    else if (text_starts_with(object, "[guest") || text_equal(object, "[hypervisor]"))
+        strbuf_puts(text, "profile inside it instead");
+    else if (flags & FRAME_OTHER_BUILD)
+        strbuf_puts(text, "the copy here is another build (its build id or inode differs); keep "
+                          "perf.data.tar.bz2 from `perf archive` beside the recording");
+    else if (flags & FRAME_KERNEL)
+        strbuf_puts(text, "no matching kallsyms could be read; record as root, or with sysctl "
+                          "kernel.kptr_restrict=0, and keep perf.data.tar.bz2");
+    else if (object[0] != '/')
+        strbuf_puts(text, "the kernel keeps no names for this code");
+    else if (flags & FRAME_OBJECT_MISSING)
+        strbuf_puts(text, "the file was not found; keep it until the recording is resolved, or "
+                          "keep perf.data.tar.bz2 from `perf archive` beside the recording");
+    else
+        debug_packages_advise(text, object);
+}
+
+/* Appends "libc.so.6 12.0% (REMEDY), ..." for the worst few. */
+static void append_culprits(struct strbuf *text, const struct profile *profile, struct blame *blame,
+                            uint64_t total, bool with_remedies)
+{
+    VEC_SORT(&blame->by_object, compare_culprits);
+    size_t count = 0;
+    while (count < blame->by_object.count && blame->by_object.items[count].samples)
+        count++;
+    for (size_t i = 0; i < count && i < OBJECTS_NAMED; i++) {
+        const struct culprit *culprit = &blame->by_object.items[i];
+        const char *object = profile_text(profile, culprit->object);
+        strbuf_printf(text, "%s%s %.1f%%", i ? ", " : "",
+                      object[0] ? path_base(object) : "[unknown]",
+                      100.0 * culprit->samples / total);
+        if (with_remedies) {
+            strbuf_puts(text, " (");
+            append_symbol_remedy(text, object, culprit->flags);
+            strbuf_putc(text, ')');
+        }
+    }
+    if (count > OBJECTS_NAMED)
+        strbuf_printf(text, " and %zu more", count - OBJECTS_NAMED);
+}
+
+struct tally {
+    struct blame unresolved, cut;
+    uint64_t total, too_deep;
+    bool has_callers;
+};
+
+static void count_stacks(struct tally *tally, const struct profile *profile,
+                         const uint64_t *samples_by_stack)
+{
+    AUTO_FREE uint8_t *roles = xcalloc(intern_count(&profile->frames) + 1, sizeof(*roles));
+    for (uint32_t i = 0; i < intern_count(&profile->frames); i++)
+        roles[i] = role_of(profile, profile_frame(profile, i));
+    for (uint32_t stack = 0; stack < intern_count(&profile->stacks); stack++) {
+        uint64_t samples = samples_by_stack[stack];
+        if (!samples)
+            continue;
+        size_t depth;
+        const uint32_t *frames = profile_stack(profile, stack, &depth);
+        tally->total += samples;
+        tally->has_callers |= depth > 1;
+        const struct profile_frame *leaf = profile_frame(profile, frames[0]);
+        if (leaf->flags & FRAME_UNRESOLVED)
+            blame_frame(&tally->unresolved, leaf, samples);
+        const struct profile_frame *last = frame_that_cut(profile, roles, frames, depth);
+        if (last && depth == KERNEL_DEPTH_LIMIT && roles[frames[depth - 1]] != ROLE_NOWHERE)
+            tally->too_deep += samples;
+        else if (last)
+            blame_frame(&tally->cut, last, samples);
+    }
+}
+
+uint64_t quality_describe(const struct profile *profile, const uint64_t *samples_by_stack,
+                          struct strlist *sentences)
+{
+    struct tally tally = {0};
+    count_stacks(&tally, profile, samples_by_stack);
+    double total = tally.total ? tally.total : 1;
+    struct strbuf text = {0};
+    if (tally.unresolved.samples / total >= UNRESOLVED_WORTH_TELLING) {
+        append_culprits(&text, profile, &tally.unresolved, tally.total, true);
+        strlist_addf(sentences, "%.1f%% of samples are unresolved: %s",
+                     100 * (tally.unresolved.samples / total), strbuf_text(&text));
+    }
+    if (tally.has_callers && tally.cut.samples / total >= CUT_WORTH_TELLING) {
+        strbuf_clear(&text);
+        append_culprits(&text, profile, &tally.cut, tally.total, false);
+        strlist_addf(sentences,
+                     "%.1f%% of samples have stacks that seem cut short by missing frame pointers, "
+                     "in %s; build with -fno-omit-frame-pointer, or record with --call-graph dwarf",
+                     100 * (tally.cut.samples / total), strbuf_text(&text));
+    }
+    if (tally.too_deep / total >= CUT_WORTH_TELLING)
+        strlist_addf(sentences,
+                     "%.1f%% of samples have stacks cut at the kernel's limit of %d frames; raise "
+                     "sysctl kernel.perf_event_max_stack",
+                     100 * (tally.too_deep / total), KERNEL_DEPTH_LIMIT);
+    strbuf_free(&text);
+    VEC_FREE(&tally.unresolved.by_object);
+    VEC_FREE(&tally.cut.by_object);
+    return tally.unresolved.samples;
+}

@@ -1,0 +1,128 @@
+#include "profile/symbol_table.h"
+
+#include <libiberty/demangle.h>
+
+#include "lib/text.h"
+
+#define NESTING_LIMIT 16 /* symbols to step back over in search of one that encloses them */
+#define DIGIT_BITS 11
+
+/* A stable radix sort, over only the digits in which addresses differ: large programs have
+ * hundreds of thousands of symbols, of which a profile hits few. */
+static void sort_by_start(struct symbol_table *table)
+{
+    size_t count = table->symbols.count;
+    struct symbol *from = table->symbols.items;
+    uint64_t differing = 0;
+    bool sorted = true;
+    for (size_t i = 1; i < count; i++) {
+        differing |= from[i].start ^ from[0].start;
+        sorted &= from[i - 1].start <= from[i].start;
+    }
+    if (sorted)
+        return;
+    struct symbol *into = xreallocarray(NULL, count, sizeof(*into));
+    const uint64_t mask = (1u << DIGIT_BITS) - 1;
+    for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+        if (!(differing >> shift & mask))
+            continue;
+        size_t places[(1u << DIGIT_BITS) + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            places[(from[i].start >> shift & mask) + 1]++;
+        for (size_t digit = 1; digit <= mask; digit++)
+            places[digit] += places[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            into[places[from[i].start >> shift & mask]++] = from[i];
+        struct symbol *emptied = from;
+        from = into;
+        into = emptied;
+    }
+    free(into);
+    table->symbols.items = from;
+    table->symbols.capacity = count;
+}
+
+void symbol_table_finish(struct symbol_table *table)
+{
+    sort_by_start(table);
+    for (size_t i = 1; i < table->symbols.count; i++) {
+        struct symbol *symbol = &table->symbols.items[i - 1];
+        uint64_t gap = symbol[1].start - symbol->start;
+        if (symbol->open_ended && gap < symbol->size)
+            symbol->size = gap;
+    }
+}
+
+static bool is_better_alias(const struct symbol *a, const struct symbol *b)
+{
+    if (a->binding != b->binding)
+        return a->binding > b->binding;
+    AUTO_FREE char *name_a = symbol_display_name(a);
+    AUTO_FREE char *name_b = symbol_display_name(b);
+    size_t underscores_a = strspn(name_a, "_"), underscores_b = strspn(name_b, "_");
+    if (underscores_a != underscores_b)
+        return underscores_a < underscores_b;
+    return strlen(name_a) > strlen(name_b);
+}
+
+static bool covers(const struct symbol *symbol, uint64_t address)
+{
+    return address - symbol->start < symbol->size;
+}
+
+/* `last` is the last of its aliases to cover the address. The best takes its place and the
+ * others shrink to nothing, so the choice is made once. */
+static struct symbol *settle_aliases(const struct symbol_table *table, struct symbol *last,
+                                     uint64_t address)
+{
+    for (struct symbol *alias = last;
+         alias > table->symbols.items && (--alias)->start == last->start;) {
+        if (!covers(alias, address))
+            continue;
+        uint32_t size = alias->size > last->size ? alias->size : last->size;
+        if (!is_better_alias(last, alias))
+            *last = *alias;
+        last->size = size;
+        alias->size = 0;
+    }
+    return last;
+}
+
+struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+    size_t low = 0, high = table->symbols.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (table->symbols.items[middle].start > address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    for (size_t back = 1; back <= low && back <= NESTING_LIMIT; back++) {
+        struct symbol *symbol = &table->symbols.items[low - back];
+        if (covers(symbol, address))
+            return symbol->frame_plus_one ? symbol : settle_aliases(table, symbol, address);
+    }
+    return NULL;
+}
+
+uint64_t symbol_table_address_of(const struct symbol_table *table, const char *name)
+{
+    VEC_FOREACH (symbol, &table->symbols)
+        if (text_equal(symbol->name, name))
+            return symbol->start;
+    return 0;
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+    VEC_FREE(&table->symbols);
+}
+
+char *symbol_display_name(const struct symbol *symbol)
+{
+    const char *version = strchrnul(symbol->name, '@');
+    AUTO_FREE char *bare = xstrndup(symbol->name, version - symbol->name);
+    AUTO_FREE char *demangled = bare[0] == '_' ? cplus_demangle(bare, DMGL_AUTO) : NULL;
+    return xasprintf("%s%s%s", demangled ? demangled : bare, version, symbol->is_plt ? "@plt" : "");
+}

@@ -1,0 +1,42 @@
+/* Named address ranges. Add symbols, finish the table once, then look up. `{0}` is empty. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "lib/alloc.h"
+
+/* In rising order of preference among symbols of one address. */
+enum symbol_binding {
+    SYMBOL_WEAK,
+    SYMBOL_LOCAL,
+    SYMBOL_GLOBAL,
+};
+
+struct symbol {
+    uint64_t start;
+    const char *name; /* borrowed, and still mangled */
+    uint32_t size;
+    uint32_t frame_plus_one; /* for the table's user; 0 until the symbol is first hit */
+    uint16_t module;         /* likewise */
+    uint8_t binding;
+    bool open_ended; /* its size is only a bound: it ends where the next one starts */
+    bool is_plt;
+};
+
+struct symbol_table {
+    VEC(struct symbol) symbols;
+};
+
+void symbol_table_finish(struct symbol_table *table);
+
+/* Among aliases, picks the one that perf would show. NULL when no symbol covers the address. */
+struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+
+/* The address of the first symbol with that name, or 0. Takes time linear in the table. */
+uint64_t symbol_table_address_of(const struct symbol_table *table, const char *name);
+
+void symbol_table_free(struct symbol_table *table);
+
+/* The name for people: demangled, without parameters. The caller frees it. */
+char *symbol_display_name(const struct symbol *symbol);

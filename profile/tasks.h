@@ -1,0 +1,47 @@
+/* The threads and processes of a recording, as its records bring them about in time order. */
+#pragma once
+
+#include "profile/address_space.h"
+#include "profile/profile.h"
+
+#define TASKS_MAPPING_LIMIT (8u << 20) /* in all processes at one time */
+#define TASKS_KEPT_AFTER_EXIT 1024
+
+struct task_process {
+    struct address_space space;
+    /* Until execve() returns, the user part of a stack is still in the old program. */
+    struct address_space before_exec;
+    uint64_t version; /* equal versions have equal mappings; never 0 */
+    size_t thread_count;
+};
+
+struct task {
+    int32_t pid;
+    uint32_t comm; /* text */
+    bool named;
+    uint64_t exit_number; /* 0 while it lives */
+    struct task_process *process;
+};
+
+/* Set `profile` and zero the rest. */
+struct tasks {
+    struct profile *profile;
+    struct intern tids;
+    VEC(struct task) list;
+    uint64_t versions, exits;
+    size_t mapping_count;
+    uint32_t exited[TASKS_KEPT_AFTER_EXIT];
+};
+
+/* Makes up a task that no record has announced. It is valid until the next call. */
+const struct task *tasks_get(struct tasks *tasks, int32_t pid, int32_t tid);
+
+/* `was_running` is for a task that perf found alive, whose mappings are listed next. */
+void tasks_fork(struct tasks *tasks, int32_t pid, int32_t tid, int32_t parent_pid,
+                int32_t parent_tid, bool was_running);
+void tasks_rename(struct tasks *tasks, int32_t pid, int32_t tid, const char *comm, bool exec);
+void tasks_map(struct tasks *tasks, int32_t pid, int32_t tid, struct mapping mapping);
+void tasks_exit(struct tasks *tasks, int32_t pid, int32_t tid);
+void tasks_free(struct tasks *tasks);
+
+const struct mapping *task_find_mapping(const struct task_process *process, uint64_t address);
