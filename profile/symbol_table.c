@@ -119,10 +119,18 @@ void symbol_table_free(struct symbol_table *table)
     VEC_FREE(&table->symbols);
 }
 
+/* Rust goes first, since its older names are valid C++ too. cplus_demangle() does the same, but
+ * brings in libiberty's xmalloc(), which clashes with ours. */
+static char *demangle(const char *name)
+{
+    char *demangled = rust_demangle(name, DMGL_NO_OPTS);
+    return demangled ? demangled : cplus_demangle_v3(name, DMGL_NO_OPTS);
+}
+
 char *symbol_display_name(const struct symbol *symbol)
 {
     const char *version = strchrnul(symbol->name, '@');
     AUTO_FREE char *bare = xstrndup(symbol->name, version - symbol->name);
-    AUTO_FREE char *demangled = bare[0] == '_' ? cplus_demangle(bare, DMGL_AUTO) : NULL;
+    AUTO_FREE char *demangled = bare[0] == '_' ? demangle(bare) : NULL;
     return xasprintf("%s%s%s", demangled ? demangled : bare, version, symbol->is_plt ? "@plt" : "");
 }
