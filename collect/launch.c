@@ -69,7 +69,7 @@ static bool claim_folder(struct session *session, const struct start_request *re
         store_open_log(START_LOG_FILE);
         if (moved_to)
             log_warning("the folder held files of an earlier run; they are now in %s", moved_to);
-        surroundings_keep_to_housekeeping();
+        surroundings_keep_to_housekeeping(true);
         claimed = preflight_machine(request->options) && write_manifest(session);
     }
     if (claimed)

@@ -109,7 +109,7 @@ enum status lifecycle_check(const struct start_request *request)
     if (surroundings_role_refuses(request->options))
         return STATUS_REFUSED;
     surroundings_settle();
-    surroundings_keep_to_housekeeping();
+    surroundings_keep_to_housekeeping(true);
     bool usable = check_folder(options_text(request->options, "output-dir"));
     usable &= preflight_machine(request->options);
 

@@ -30,17 +30,15 @@ bool surroundings_role_refuses(const struct options *options)
     return true;
 }
 
-void surroundings_keep_to_housekeeping(void)
+void surroundings_keep_to_housekeeping(bool warn)
 {
     const char *list = getenv("HK_CPUS");
     struct cpuset cpus = {0};
-    if (!list)
-        return;
-    if (!cpuset_parse(&cpus, list))
-        log_warning("HK_CPUS='%s' is not a CPU list such as 0,2-3; collectors may run on any CPU",
-                    list);
-    else if (cpuset_count(&cpus) > 0 && !cpuset_set_affinity(&cpus))
-        log_warning("none of HK_CPUS=%s is online and allowed here; collectors may run on any CPU",
+    bool kept = !list || (cpuset_parse(&cpus, list) &&
+                          (cpuset_count(&cpus) == 0 || cpuset_set_affinity(&cpus)));
+    if (!kept && warn)
+        log_warning("HK_CPUS='%s' is not a list, such as 0,2-3, of CPUs that are online and "
+                    "allowed here; collectors may run on any CPU",
                     list);
 }
 

@@ -11,8 +11,6 @@
 #include "lib/text.h"
 #include "subtools/cpustat/cpustat.h"
 
-#pragma weak cpustat_subtool
-
 #define LOG_FILE "turbostat-stdout.txt"
 #define STDERR_FILE "turbostat-stderr.txt"
 
@@ -92,10 +90,6 @@ static enum status call_cpustat(struct subtool_run *run, enum status (*hook)(str
 
 static enum status use_cpustat(struct subtool_run *run)
 {
-    if (!&cpustat_subtool) {
-        log_error("this build has no cpustat collector");
-        return STATUS_FAILED;
-    }
     subtool_set_backend(run, "builtin");
     if (options_list(run->options, "turbostat-opts")->count > 0)
         subtool_note(run, "--turbostat-opts does not apply to the built-in cpustat collector");
