@@ -1,5 +1,7 @@
 #include "subtools/registry.h"
 
+#include "subtools/cpustat/cpustat.h"
+#include "subtools/perf_stat/perf_stat.h"
 #include "subtools/turbostat.h"
 
 /* Speed Select is first, so that the others measure its settings. perf is last, so that it does
@@ -10,8 +12,8 @@ const struct subtool *const subtool_registry[] = {
 
     &turbostat_subtool,
 
-    /* cpustat */
-    /* perf-stat */
+    &cpustat_subtool,
+    &perf_stat_subtool,
 
     /* trace-cmd */
     /* sysfs-trace */

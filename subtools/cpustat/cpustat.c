@@ -52,6 +52,7 @@ static enum status start(struct subtool_run *run)
                                   .label = "cpustat",
                                   .function = run_cpustat,
                                   .stdout_file = CPUSTAT_LOG_FILE,
+                                  .periodic = true,
                                   .stderr_file = CPUSTAT_STDERR_FILE,
                               });
 }
@@ -64,7 +65,7 @@ static enum status collect(struct subtool_run *run)
 
 const struct subtool cpustat_subtool = {
     .name = "cpustat",
-    .summary = "busy time, frequency, idle states, power and temperature, without turbostat",
+    .summary = "Busy time, frequency, idle states, power and temperature, without turbostat",
     .check = check,
     .start = start,
     .ready = builtin_ready,

@@ -30,6 +30,7 @@ static enum status start(struct subtool_run *run)
     return builtin_start(run, &(struct spawn_request){
                                   .function = run_perf_stat,
                                   .stdout_file = LOG_FILE,
+                                  .periodic = true,
                                   .stderr_file = STDERR_FILE,
                               });
 }
@@ -42,7 +43,7 @@ static enum status collect(struct subtool_run *run)
 
 const struct subtool perf_stat_subtool = {
     .name = "perf-stat",
-    .summary = "hardware and software event counts, each interval",
+    .summary = "Hardware and software event counts, each interval",
     .check = check,
     .start = start,
     .ready = builtin_ready,
