@@ -81,7 +81,8 @@ struct writer *writer_open_named(const char *path, struct writer_options options
 static void require(struct writer *writer, bool succeeded)
 {
     if (!succeeded && !writer->failed) {
-        log_failure(writer->path);
+        if (errno != EPIPE) /* the reader, such as head, has all it wants */
+            log_failure(writer->path);
         writer->failed = true;
     }
 }

@@ -114,6 +114,18 @@ static void count_stacks(struct aggregate *aggregate, const struct selection *se
     }
 }
 
+static void note_rate(struct aggregate *aggregate, struct weight earlier_runs)
+{
+    double seconds = aggregate->total.seconds - earlier_runs.seconds;
+    if (seconds <= 0 || aggregate->lacks_seconds)
+        return;
+    double rate = (double)(aggregate->total.samples - earlier_runs.samples) / seconds;
+    if (!aggregate->lowest_rate || rate < aggregate->lowest_rate)
+        aggregate->lowest_rate = rate;
+    if (rate > aggregate->highest_rate)
+        aggregate->highest_rate = rate;
+}
+
 static void drop_pending(struct aggregate *aggregate)
 {
     if (!aggregate->pending)
@@ -139,8 +151,10 @@ void aggregate_end_run(struct aggregate *aggregate, const struct run *run,
     }
     if (selection && aggregate->pending) {
         intern_free(&aggregate->pending->index); /* lowers the peak */
+        struct weight earlier_runs = aggregate->total;
         count_events(aggregate, selection);
         count_stacks(aggregate, selection);
+        note_rate(aggregate, earlier_runs);
     }
     drop_pending(aggregate);
 }
@@ -188,7 +202,7 @@ char *aggregate_describe(const struct aggregate *aggregate)
     return strbuf_take(&text);
 }
 
-void aggregate_describe_losses(const struct aggregate *aggregate, struct strlist *sentences)
+void aggregate_describe_caveats(const struct aggregate *aggregate, struct strlist *sentences)
 {
     double lost = (double)aggregate->lost_samples;
     if (aggregate->lost_samples)
@@ -203,6 +217,20 @@ void aggregate_describe_losses(const struct aggregate *aggregate, struct strlist
                      "the kernel throttled sampling %" PRIu64 " time%s, so counts are too low; "
                      "record with a lower --perf-frequency",
                      aggregate->throttles, aggregate->throttles == 1 ? "" : "s");
+    if (aggregate->highest_rate > aggregate->lowest_rate * (1 + AGGREGATE_RATE_TOLERANCE))
+        strlist_addf(sentences,
+                     "the runs were sampled at different rates, %.0f to %.0f Hz, so the faster "
+                     "ones weigh more; record all with one --perf-frequency",
+                     aggregate->lowest_rate, aggregate->highest_rate);
+}
+
+void aggregate_warn_of_caveats(const struct aggregate *aggregate)
+{
+    struct strlist sentences = {0};
+    aggregate_describe_caveats(aggregate, &sentences);
+    for (size_t i = 0; i < sentences.count; i++)
+        log_warning("%s", sentences.items[i]);
+    strlist_free(&sentences);
 }
 
 void aggregate_free(struct aggregate *aggregate)

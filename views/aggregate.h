@@ -5,6 +5,8 @@
 #include "lib/strlist.h"
 #include "views/filter.h"
 
+#define AGGREGATE_RATE_TOLERANCE 0.02 /* sampling rates this close are the same */
+
 struct weight {
     uint64_t samples;
     uint64_t events; /* the sum of the samples' periods */
@@ -35,6 +37,7 @@ struct aggregate {
     VEC(struct aggregated_run) runs;
     struct weight total;
     bool lacks_seconds, lacks_events; /* some samples do not tell that part of their weight */
+    double lowest_rate, highest_rate; /* samples per CPU second, among the runs; 0 when not known */
     struct strlist event_names;       /* of the events that were counted */
     uint64_t recorded_samples, lost_samples, throttles; /* of whole runs, whatever the filters */
     int64_t begin_ns;                                   /* since the epoch; 0 when not known */
@@ -59,6 +62,7 @@ void aggregate_end_run(struct aggregate *aggregate, const struct run *run,
 /* "1204 samples of cycles in 4.10 s from 3 runs (12.16 CPU seconds)"; the caller frees it. */
 NEVER_NULL char *aggregate_describe(const struct aggregate *aggregate);
 
-/* Adds a sentence if samples were lost, and one if sampling was throttled. */
-void aggregate_describe_losses(const struct aggregate *aggregate, struct strlist *sentences);
+/* Adds a sentence each for lost samples, throttling, and runs of different sampling rates. */
+void aggregate_describe_caveats(const struct aggregate *aggregate, struct strlist *sentences);
+void aggregate_warn_of_caveats(const struct aggregate *aggregate);
 void aggregate_free(struct aggregate *aggregate);

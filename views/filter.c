@@ -79,10 +79,10 @@ struct filter {
     VEC(uint64_t) samples_by_event;
 };
 
-/* Folded stacks name no objects, and seldom mark the kernel. */
+/* Folded stacks name no files, and seldom mark the kernel. */
 static bool tells_privilege(const struct profile *profile, const struct profile_frame *frame)
 {
-    return (frame->flags & FRAME_KERNEL) || profile_text(profile, frame->object)[0];
+    return (frame->flags & FRAME_KERNEL) || profile_text(profile, frame->object)[0] == '/';
 }
 
 bool filter_is_idle_frame(const struct profile *profile, uint32_t frame_number)
@@ -195,7 +195,7 @@ static const char *unanswerable(const struct filter *filter)
                "--sample-cpu";
     if (intern_count(&filter->pids) && !facts->has_pid)
         return "--pid: its samples have no process id; use --comm, or the original recording";
-    if (filter->user != filter->kernel && !filter->knows_privilege)
+    if (filter->user != filter->kernel && !filter->knows_privilege && !facts->has_time)
         return "--user or --kernel: it does not tell kernel frames from others; filter the "
                "original recording";
     return NULL;

@@ -7,7 +7,6 @@
 
 #define FALSE_ALARM_RATE 0.01
 #define LENGTH_TOLERANCE 0.1
-#define RATE_TOLERANCE 0.02
 
 struct tally {
     struct weight sides[2];
@@ -163,7 +162,7 @@ void compare_describe_sides(const struct aggregate *before, const struct aggrega
     if (unit == COMPARE_SECONDS && before->total.seconds > 0 && after->total.seconds > 0) {
         double rate_before = (double)before->total.samples / before->total.seconds;
         double rate_after = (double)after->total.samples / after->total.seconds;
-        if (differ(rate_before, rate_after, RATE_TOLERANCE))
+        if (differ(rate_before, rate_after, AGGREGATE_RATE_TOLERANCE))
             strlist_addf(notes,
                          "the sampling rates differ, %.0f Hz before and %.0f Hz after, "
                          "which is allowed for",

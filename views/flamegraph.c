@@ -1,0 +1,285 @@
+#include "views/flamegraph.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "lib/embed.h"
+#include "views/compare/compare.h"
+#include "views/compare/significance.h"
+#include "views/flame_layout.h"
+
+EMBED_TEXT(flamegraph_script, "views/assets/flamegraph.js");
+EMBED_TEXT(flamegraph_style, "views/assets/flamegraph.css");
+
+/* Pixels. The width is for viewers that run no script; the script fits the window. */
+#define WIDTH 1200
+#define MARGIN 12
+#define ROW 18
+#define LINE 17
+#define HEADER 92
+#define FOOTER 34
+#define CHARACTER_WIDTH 7.3
+#define TITLE_CHARACTERS 110
+
+#define NOISE_P_VALUE 0.05 /* a change that is likelier than this gets no colour */
+
+struct colour {
+    int red, green, blue;
+};
+
+struct palette {
+    const char *class_name, *legend;
+    struct colour from, to;
+};
+
+static const struct palette palettes[] = {
+    [STEP_USER] = {"user", "user", {246, 156, 92}, {250, 208, 110}},
+    [STEP_KERNEL] = {"kernel", "kernel", {122, 176, 232}, {166, 208, 242}},
+    [STEP_JIT] = {"jit", "JIT", {132, 202, 128}, {180, 222, 142}},
+    [STEP_UNRESOLVED] = {"unresolved", "unresolved", {196, 188, 180}, {214, 207, 200}},
+};
+static const struct palette command_palette = {
+    "command", "command", {206, 196, 230}, {222, 214, 240}};
+static const struct colour unchanged = {228, 228, 228}, slower = {240, 84, 72},
+                           faster = {78, 146, 236};
+
+struct graph {
+    struct writer *output;
+    const struct aggregate *aggregate, *baseline;
+    enum compare_unit unit;
+    struct call_paths paths;
+    struct flame_layout layout;
+};
+
+static void write_escaped(struct writer *output, const char *text, size_t length)
+{
+    for (const char *end = text + length; text < end; text++) {
+        const char *plain = text;
+        while (text < end && !strchr("&<>\"'", *text))
+            text++;
+        writer_write(output, plain, (size_t)(text - plain));
+        if (text == end)
+            break;
+        writer_puts(output, *text == '&'   ? "&amp;"
+                            : *text == '<' ? "&lt;"
+                            : *text == '>' ? "&gt;"
+                            : *text == '"' ? "&quot;"
+                                           : "&apos;");
+    }
+}
+
+/* Writes as much of the text as fits in `room` characters, or nothing if that is too little. */
+static void write_fitted(struct writer *output, const char *text, size_t room)
+{
+    size_t characters = 0, cut = 0, length = 0;
+    for (; text[length] && characters <= room; length++)
+        if ((text[length] & 0xc0) != 0x80 && ++characters == room)
+            cut = length;
+    if (characters <= room) {
+        write_escaped(output, text, length);
+    } else if (room >= 3) {
+        write_escaped(output, text, cut);
+        writer_puts(output, "\u2026");
+    }
+}
+
+static struct colour blend(struct colour from, struct colour to, double part)
+{
+    return (struct colour){(int)(from.red + (to.red - from.red) * part),
+                           (int)(from.green + (to.green - from.green) * part),
+                           (int)(from.blue + (to.blue - from.blue) * part)};
+}
+
+/* A function has one shade, in every graph. */
+static struct colour colour_by_name(const struct palette *palette, const char *name)
+{
+    uint32_t hash = 0;
+    for (; *name; name++)
+        hash = (hash + (unsigned char)*name) * 2654435761U;
+    return blend(palette->from, palette->to, (hash >> 24) / 255.0);
+}
+
+static struct colour colour_by_change(const struct graph *graph, const struct flame_box *box)
+{
+    double before = compare_amount(box->baseline, graph->unit);
+    double after = compare_amount(box->weight, graph->unit);
+    double worth_before = compare_sample_worth(box->baseline, graph->baseline->total, graph->unit);
+    double worth_after = compare_sample_worth(box->weight, graph->aggregate->total, graph->unit);
+    if (significance_p_value(box->baseline.samples, worth_before, box->weight.samples,
+                             worth_after) > NOISE_P_VALUE)
+        return unchanged;
+    /* Twice or half the time is the full colour. */
+    double strength = fmin(1, 0.1 + 1.8 * fabs(after - before) / fmax(before, after));
+    return blend(unchanged, after > before ? slower : faster, strength);
+}
+
+static void write_fill(struct writer *output, struct colour colour)
+{
+    writer_printf(output, " fill=\"rgb(%d,%d,%d)\"/>", colour.red, colour.green, colour.blue);
+}
+
+static void write_change(const struct graph *graph, const struct flame_box *box)
+{
+    double before = compare_amount(box->baseline, graph->unit);
+    double after = compare_amount(box->weight, graph->unit);
+    int decimals = graph->unit == COMPARE_SECONDS ? 3 : 0;
+    writer_printf(graph->output, "; %.*f to %.*f %s, ", decimals, before, decimals, after,
+                  compare_unit_name(graph->unit));
+    if (before > 0)
+        writer_printf(graph->output, "%+.1f%%", compare_percent(before, after));
+    else
+        writer_puts(graph->output, "new");
+}
+
+static void write_box(const struct graph *graph, const struct flame_box *box, const char *name,
+                      const struct palette *palette, uint32_t row)
+{
+    struct writer *output = graph->output;
+    uint64_t samples = box->weight.samples;
+    double total = (double)graph->aggregate->total.samples, share = (double)samples / total;
+    double left = 100 * (double)box->offset / total;
+    uint32_t top = (graph->layout.levels - row) * ROW;
+
+    writer_printf(
+        output, "<g class=\"%s\" data-offset=\"%" PRIu64 "\" data-samples=\"%" PRIu64 "\"><title>",
+        palette->class_name, box->offset, samples);
+    write_escaped(output, name, strlen(name));
+    writer_printf(output, " (%" PRIu64 " sample%s, %.2f%%", samples, samples == 1 ? "" : "s",
+                  100 * share);
+    if (graph->baseline)
+        write_change(graph, box);
+    writer_printf(output, ")</title><rect x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" height=\"%d\"",
+                  left, top, 100 * share, ROW - 1);
+    write_fill(output,
+               graph->baseline ? colour_by_change(graph, box) : colour_by_name(palette, name));
+    writer_printf(output, "<text x=\"%.4f%%\" dx=\"3\" y=\"%u\">", left, top + ROW - 5);
+    write_fitted(output, name,
+                 (size_t)fmax(0, (share * (WIDTH - 2 * MARGIN) - 5) / CHARACTER_WIDTH));
+    writer_puts(output, "</text></g>\n");
+}
+
+static void write_boxes(const struct graph *graph)
+{
+    struct flame_box root = {.weight = graph->aggregate->total};
+    if (!root.weight.samples) {
+        writer_puts(graph->output, "<text y=\"13\">No samples</text>\n");
+        return;
+    }
+    if (graph->baseline)
+        root.baseline = graph->baseline->total;
+    write_box(graph, &root, "all", &command_palette, 0);
+    VEC_FOREACH (box, &graph->layout.boxes)
+        write_box(graph, box, step_label(&graph->paths, box->step).bytes,
+                  box->level ? &palettes[step_kind(box->step)] : &command_palette, box->level + 1);
+}
+
+/* Returns where the next entry goes. */
+static int write_legend_entry(struct writer *output, int x, struct colour colour, const char *text)
+{
+    writer_printf(output, "<rect x=\"%d\" y=\"63\" width=\"11\" height=\"11\"", x);
+    write_fill(output, colour);
+    writer_printf(output, "<text x=\"%d\" y=\"73\">%s</text>\n", x + 15, text);
+    return x + 34 + (int)(strlen(text) * 6);
+}
+
+static void write_legend(const struct graph *graph)
+{
+    struct writer *output = graph->output;
+    int x = MARGIN;
+    writer_puts(output, "<g id=\"legend\">\n");
+    if (graph->baseline) {
+        x = write_legend_entry(output, x, slower, "more than the baseline");
+        x = write_legend_entry(output, x, faster, "less");
+        x = write_legend_entry(output, x, unchanged, "within noise");
+        writer_printf(output, "<text x=\"%d\" y=\"73\" font-style=\"italic\">kernel</text>\n", x);
+    } else {
+        x = write_legend_entry(output, x, command_palette.from, command_palette.legend);
+        for (size_t kind = 0; kind < ARRAY_LEN(palettes); kind++)
+            x = write_legend_entry(output, x, palettes[kind].from, palettes[kind].legend);
+    }
+    writer_puts(output, "</g>\n");
+}
+
+static void collect_notes(const struct graph *graph, struct strlist *notes)
+{
+    aggregate_describe_caveats(graph->aggregate, notes);
+    if (graph->layout.narrowest > 1)
+        strlist_addf(notes,
+                     "frames of fewer than %" PRIu64 " samples are not drawn or searched; "
+                     "a filter brings them out",
+                     graph->layout.narrowest);
+    if (graph->layout.too_deep)
+        strlist_addf(notes, "frames above level %d are not drawn or searched", FLAME_DEPTH_LIMIT);
+    if (!graph->baseline)
+        return;
+    AUTO_FREE char *described = aggregate_describe(graph->baseline);
+    strlist_addf(notes, "the baseline has %s", described);
+    compare_describe_sides(graph->baseline, graph->aggregate, notes);
+    if (graph->paths.old_command)
+        strlist_addf(notes, "the baseline's command %s is compared with %s",
+                     graph->paths.old_command, graph->paths.new_command);
+    if (graph->layout.vanished.samples)
+        strlist_addf(notes, "%.1f%% of the baseline is in stacks that have no samples now",
+                     100 * (double)graph->layout.vanished.samples /
+                         (double)graph->baseline->total.samples);
+}
+
+static void write_header(const struct graph *graph, const char *title, const char *subtitle)
+{
+    struct writer *output = graph->output;
+    writer_printf(output, "<text id=\"title\" x=\"%d\" y=\"26\"><title>", MARGIN);
+    write_escaped(output, title, strlen(title));
+    writer_puts(output, "</title>");
+    write_fitted(output, title, TITLE_CHARACTERS);
+    writer_printf(output, "</text>\n<text id=\"subtitle\" x=\"%d\" y=\"47\">", MARGIN);
+    write_escaped(output, subtitle, strlen(subtitle));
+    writer_puts(output, "</text>\n");
+    write_legend(graph);
+}
+
+static void write_graph(const struct graph *graph, const char *title, const char *subtitle,
+                        const struct strlist *notes)
+{
+    struct writer *output = graph->output;
+    int frames_height = (int)(graph->layout.levels + 1) * ROW;
+    int height = HEADER + frames_height + FOOTER + (int)notes->count * LINE;
+    writer_printf(output,
+                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
+                  "class=\"%s\">\n<title>",
+                  WIDTH, height, graph->baseline ? "differential" : "plain");
+    write_escaped(output, title, strlen(title));
+    writer_printf(output,
+                  "</title>\n<style>\n%s</style>\n"
+                  "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
+                  flamegraph_style);
+    write_header(graph, title, subtitle);
+    writer_printf(output, "<svg id=\"frames\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\">\n",
+                  MARGIN, HEADER, WIDTH - 2 * MARGIN, frames_height);
+    write_boxes(graph);
+    int y = HEADER + frames_height + 18;
+    writer_printf(output, "</svg>\n<text id=\"details\" x=\"%d\" y=\"%d\"></text>\n", MARGIN, y);
+    for (size_t i = 0; i < notes->count; i++) {
+        writer_printf(output, "<text class=\"note\" x=\"%d\" y=\"%d\">Note: ", MARGIN, y += LINE);
+        write_escaped(output, notes->items[i], strlen(notes->items[i]));
+        writer_puts(output, ".</text>\n");
+    }
+    writer_printf(output, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);
+}
+
+void flamegraph_write(const struct aggregate *aggregate, const struct aggregate *baseline,
+                      const char *title, const char *subtitle, struct writer *output)
+{
+    struct graph graph = {.output = output, .aggregate = aggregate, .baseline = baseline};
+    if (baseline)
+        graph.unit = compare_unit_of(baseline, aggregate);
+    call_paths_build(&graph.paths, aggregate, baseline, false);
+    flame_layout_build(&graph.layout, &graph.paths);
+    struct strlist notes = {0};
+    collect_notes(&graph, &notes);
+    write_graph(&graph, title, subtitle, &notes);
+    strlist_free(&notes);
+    VEC_FREE(&graph.layout.boxes);
+    call_paths_free(&graph.paths);
+}

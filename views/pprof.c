@@ -1,0 +1,202 @@
+#include "views/pprof.h"
+
+#include <math.h>
+
+#include "lib/clock.h"
+#include "lib/strbuf.h"
+#include "lib/text.h"
+#include "views/functions.h"
+
+/* Field numbers of pprof's profile.proto. */
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE = 2,
+    PROFILE_MAPPING = 3,
+    PROFILE_LOCATION = 4,
+    PROFILE_FUNCTION = 5,
+    PROFILE_STRING = 6,
+    PROFILE_TIME_NANOS = 9,
+    PROFILE_DURATION_NANOS = 10,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
+    PROFILE_COMMENT = 13,
+    VALUE_TYPE_TYPE = 1,
+    VALUE_TYPE_UNIT = 2,
+    SAMPLE_LOCATIONS = 1,
+    SAMPLE_VALUES = 2,
+    SAMPLE_LABEL = 3,
+    LABEL_KEY = 1,
+    LABEL_STRING = 2,
+    MAPPING_ID = 1,
+    MAPPING_FILE = 5,
+    MAPPING_HAS_FUNCTIONS = 7,
+    LOCATION_ID = 1,
+    LOCATION_MAPPING = 2,
+    LOCATION_LINE = 4,
+    LINE_FUNCTION = 1,
+    FUNCTION_ID = 1,
+    FUNCTION_NAME = 2,
+};
+
+enum {
+    WIRE_VARINT = 0,
+    WIRE_BYTES = 2,
+};
+
+struct pprof {
+    const struct aggregate *aggregate;
+    struct writer *output;
+    struct intern strings, objects;
+    struct function_table table;
+    struct strbuf profile, message, inner; /* one for each level of nesting */
+};
+
+static void put_varint(struct strbuf *to, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        strbuf_putc(to, (char)(value | 0x80));
+    strbuf_putc(to, (char)value);
+}
+
+static void put_number(struct strbuf *to, unsigned field, uint64_t value)
+{
+    put_varint(to, field << 3 | WIRE_VARINT);
+    put_varint(to, value);
+}
+
+/* Moves `content` into a field. */
+static void put_nested(struct strbuf *to, unsigned field, struct strbuf *content)
+{
+    put_varint(to, field << 3 | WIRE_BYTES);
+    put_varint(to, content->length);
+    strbuf_append(to, strbuf_text(content), content->length);
+    strbuf_clear(content);
+}
+
+static void put_string(struct pprof *pprof, struct strbuf *to, unsigned field, const char *text)
+{
+    put_number(to, field, intern_add_text(&pprof->strings, text));
+}
+
+static void write_message(struct pprof *pprof, unsigned field)
+{
+    put_nested(&pprof->profile, field, &pprof->message);
+    writer_write(pprof->output, pprof->profile.data, pprof->profile.length);
+    strbuf_clear(&pprof->profile);
+}
+
+static void write_value_type(struct pprof *pprof, unsigned field, const char *type,
+                             const char *unit)
+{
+    put_string(pprof, &pprof->message, VALUE_TYPE_TYPE, type);
+    put_string(pprof, &pprof->message, VALUE_TYPE_UNIT, unit);
+    write_message(pprof, field);
+}
+
+static bool has_second_value(const struct aggregate *aggregate)
+{
+    return !aggregate->lacks_seconds || !aggregate->lacks_events;
+}
+
+static uint64_t second_value(const struct aggregate *aggregate, struct weight weight)
+{
+    if (aggregate->lacks_seconds)
+        return weight.events;
+    return (uint64_t)fmin(round(weight.seconds * NS_PER_SECOND), 0x1p62);
+}
+
+static void write_description(struct pprof *pprof, const char *comment)
+{
+    const struct aggregate *aggregate = pprof->aggregate;
+    put_string(pprof, &pprof->profile, PROFILE_COMMENT, comment);
+    if (aggregate->begin_ns)
+        put_number(&pprof->profile, PROFILE_TIME_NANOS, (uint64_t)aggregate->begin_ns);
+    put_number(&pprof->profile, PROFILE_DURATION_NANOS,
+               (uint64_t)fmin(aggregate->duration * NS_PER_SECOND, 0x1p62));
+    write_value_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
+    if (!has_second_value(aggregate)) {
+        write_value_type(pprof, PROFILE_PERIOD_TYPE, "samples", "count");
+        return;
+    }
+    AUTO_FREE char *events = strlist_join(&aggregate->event_names, "+");
+    const char *type = aggregate->lacks_seconds ? events : "cpu";
+    const char *unit = aggregate->lacks_seconds ? "count" : "nanoseconds";
+    if (aggregate->total.samples)
+        put_number(&pprof->profile, PROFILE_PERIOD,
+                   second_value(aggregate, aggregate->total) / aggregate->total.samples);
+    write_value_type(pprof, PROFILE_SAMPLE_TYPE, type, unit);
+    write_value_type(pprof, PROFILE_PERIOD_TYPE, type, unit);
+}
+
+/* A function's id is also that of its one location. */
+static void write_sample(struct pprof *pprof, const struct stack_count *count)
+{
+    const struct profile *profile = pprof->aggregate->profile;
+    size_t depth;
+    const uint32_t *frames = profile_stack(profile, count->stack, &depth);
+    for (size_t level = 0; level < depth; level++)
+        put_varint(&pprof->inner, function_table_find(&pprof->table, profile, frames[level]) + 1);
+    put_nested(&pprof->message, SAMPLE_LOCATIONS, &pprof->inner);
+
+    put_varint(&pprof->inner, count->weight.samples);
+    if (has_second_value(pprof->aggregate))
+        put_varint(&pprof->inner, second_value(pprof->aggregate, count->weight));
+    put_nested(&pprof->message, SAMPLE_VALUES, &pprof->inner);
+
+    const char *comm = profile_text(profile, count->comm);
+    AUTO_FREE char *shown = text_printable(comm, strlen(comm));
+    put_string(pprof, &pprof->inner, LABEL_KEY, "comm");
+    put_string(pprof, &pprof->inner, LABEL_STRING, shown);
+    put_nested(&pprof->message, SAMPLE_LABEL, &pprof->inner);
+    write_message(pprof, PROFILE_SAMPLE);
+}
+
+/* Returns the object's mapping id. Addresses are not kept, so it is said to be symbolised. */
+static uint32_t write_mapping(struct pprof *pprof, const char *object)
+{
+    uint32_t known = intern_count(&pprof->objects);
+    uint32_t id = intern_add_text(&pprof->objects, object) + 1;
+    if (id > known) {
+        put_number(&pprof->message, MAPPING_ID, id);
+        put_string(pprof, &pprof->message, MAPPING_FILE, object);
+        put_number(&pprof->message, MAPPING_HAS_FUNCTIONS, 1);
+        write_message(pprof, PROFILE_MAPPING);
+    }
+    return id;
+}
+
+/* Without a system name beside it, pprof shows a name as it is and does not shorten it. */
+static void write_function(struct pprof *pprof, const struct function *function, size_t id)
+{
+    uint32_t mapping = write_mapping(pprof, function->object);
+    put_number(&pprof->message, FUNCTION_ID, id);
+    put_string(pprof, &pprof->message, FUNCTION_NAME, function->name);
+    write_message(pprof, PROFILE_FUNCTION);
+
+    put_number(&pprof->message, LOCATION_ID, id);
+    put_number(&pprof->message, LOCATION_MAPPING, mapping);
+    put_number(&pprof->inner, LINE_FUNCTION, id);
+    put_nested(&pprof->message, LOCATION_LINE, &pprof->inner);
+    write_message(pprof, PROFILE_LOCATION);
+}
+
+void pprof_write(const struct aggregate *aggregate, const char *comment, struct writer *output)
+{
+    struct pprof pprof = {.aggregate = aggregate, .output = output};
+    intern_add_text(&pprof.strings, ""); /* the format wants it first */
+    write_description(&pprof, comment);
+    VEC_FOREACH (count, &aggregate->stacks)
+        write_sample(&pprof, count);
+    for (size_t i = 0; i < pprof.table.functions.count; i++)
+        write_function(&pprof, &pprof.table.functions.items[i], i + 1);
+    for (uint32_t i = 0; i < intern_count(&pprof.strings); i++) {
+        strbuf_puts(&pprof.message, intern_bytes(&pprof.strings, i));
+        write_message(&pprof, PROFILE_STRING);
+    }
+    intern_free(&pprof.strings);
+    intern_free(&pprof.objects);
+    function_table_free(&pprof.table);
+    strbuf_free(&pprof.profile);
+    strbuf_free(&pprof.message);
+    strbuf_free(&pprof.inner);
+}
