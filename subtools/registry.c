@@ -1,6 +1,7 @@
 #include "subtools/registry.h"
 
 #include "subtools/cpustat/cpustat.h"
+#include "subtools/perf/perf.h"
 #include "subtools/perf_stat/perf_stat.h"
 #include "subtools/turbostat.h"
 
@@ -18,7 +19,7 @@ const struct subtool *const subtool_registry[] = {
     /* trace-cmd */
     /* sysfs-trace */
 
-    /* perf */
+    &perf_subtool,
 
     NULL,
 };

@@ -1,5 +1,8 @@
 #include "subtools/counters/builtin.h"
 
+#include <signal.h>
+#include <sys/signalfd.h>
+
 #include "lib/log.h"
 
 /* Describing every process of a crowded machine takes seconds. */
@@ -33,4 +36,16 @@ enum status builtin_ready(struct subtool_run *run)
     AUTO_FREE char *ending = subtool_describe_exit(run, pid);
     log_error("the built-in collector could not start: %s", ending);
     return STATUS_FAILED;
+}
+
+int builtin_open_stop_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    int fd = signalfd(-1, &signals, SFD_CLOEXEC);
+    if (fd < 0)
+        log_error("cannot wait for signals: %m; raise 'ulimit -n'");
+    return fd;
 }

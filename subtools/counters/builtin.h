@@ -8,3 +8,6 @@ enum status builtin_start(struct subtool_run *run, const struct spawn_request *r
 
 /* Waits until it records, or quotes why it does not. */
 enum status builtin_ready(struct subtool_run *run);
+
+/* For the spawned function: a descriptor that is readable once it is to stop; -1 after logging. */
+int builtin_open_stop_signals(void);

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 
 #include "lib/clock.h"
 #include "lib/files.h"
@@ -61,18 +59,6 @@ static void record_until_stopped(struct recording *recording, const struct sampl
     event_rings_finish(recording->rings, keep_record, recording);
 }
 
-static int open_stop_signals(void)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    int fd = signalfd(-1, &signals, SFD_CLOEXEC);
-    if (fd < 0)
-        log_error("cannot wait for signals: %m; raise 'ulimit -n'");
-    return fd;
-}
-
 static struct event_rings *open_rings(const struct sampler_plan *plan)
 {
     struct event_rings *rings = event_rings_open(&(struct ring_request){
@@ -91,7 +77,7 @@ static struct event_rings *open_rings(const struct sampler_plan *plan)
 static int run_sampler(struct subtool_run *run)
 {
     AUTO(sampler_plan_free) struct sampler_plan plan = {0};
-    AUTO_CLOSE int stop_fd = open_stop_signals();
+    AUTO_CLOSE int stop_fd = builtin_open_stop_signals();
     if (stop_fd < 0 || !sampler_plan_make(&plan, run->options))
         return STATUS_FAILED;
     struct recording recording = {.rings = open_rings(&plan)};

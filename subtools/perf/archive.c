@@ -1,0 +1,165 @@
+#include "subtools/perf/archive.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <sys/auxv.h>
+
+#include "lib/files.h"
+#include "lib/intern.h"
+#include "lib/tar.h"
+#include "lib/text.h"
+#include "subtools/perf/keeper/stash.h"
+#include "subtools/perf/names.h"
+#include "subtools/perf/slim_elf.h"
+
+/* bzip2 is slow, and `perf report` reads only symbols. So the smallest binaries go in whole, for
+ * `perf annotate`, up to this much plus a share of the recording's size, and the rest as symbols.
+ */
+#define WHOLE_FILES_ALLOWANCE (4 << 20)
+#define WHOLE_FILES_SHARE 8
+
+#define SLIM_FILE SYMBOL_STORE_FOLDER "/slim"
+
+struct member {
+    const struct resolved_object *object;
+    int64_t whole_size; /* of the original, or INT64_MAX when that is gone */
+};
+
+struct archive {
+    const struct archive_request *request;
+    struct tar_writer *tar;
+    int64_t allowance;
+};
+
+static int by_size(const void *left, const void *right)
+{
+    const struct member *a = left, *b = right;
+    return a->whole_size != b->whole_size ? COMPARE(a->whole_size, b->whole_size)
+                                          : strcmp(a->object->build_id, b->object->build_id);
+}
+
+static int64_t size_of_original(const struct resolved_object *object)
+{
+    AUTO_CLOSE int fd = object->name[0] == '/' && file_exists(object->name)
+                            ? open(object->name, O_RDONLY | O_NONBLOCK | O_CLOEXEC)
+                            : -1;
+    if (fd < 0)
+        return INT64_MAX;
+    struct build_id found = build_id_of_fd(fd), wanted = build_id_from_text(object->build_id);
+    return build_id_equal(&found, &wanted) ? file_size(object->name) : INT64_MAX;
+}
+
+/* "usr/bin/dd/BUILD-ID". A process chooses its paths, so one that could stray is not used. */
+static char *folder_of(const struct resolved_object *object)
+{
+    const char *name = object->name + strspn(object->name, "/");
+    bool strays = !name[0] || name[0] == '.' || strstr(name, "/..") || strlen(name) > 1024;
+    return xasprintf("%s/%s", strays ? "[unnamed]" : name, object->build_id);
+}
+
+static bool add_slim(struct archive *archive, const char *name, const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct slim_elf *slim = slim_elf_plan(fd, archive->request->unwinding);
+    AUTO_CLOSE int copy = slim ? file_create(SLIM_FILE) : -1;
+    bool slimmed = copy >= 0 && slim_elf_write(slim, copy);
+    slim_elf_delete(slim);
+    return tar_add_file(archive->tar, name, slimmed ? SLIM_FILE : path);
+}
+
+static bool add_binary(struct archive *archive, const char *folder, const struct member *member)
+{
+    const struct resolved_object *object = member->object;
+    AUTO_FREE char *elf = path_join(folder, "elf");
+    AUTO_FREE char *debug = path_join(folder, "debug");
+    bool added = false;
+    if (member->whole_size <= archive->allowance) {
+        archive->allowance -= member->whole_size;
+        added = tar_add_file(archive->tar, elf, object->name);
+    } else if (object->file || member->whole_size < INT64_MAX) {
+        added = add_slim(archive, elf, object->file ? object->file : object->name);
+    }
+    return (object->debug_file && add_slim(archive, debug, object->debug_file)) || added;
+}
+
+/* A user who may not see the addresses is shown zeros. */
+static bool shows_addresses(const char *kallsyms)
+{
+    const char *text = strstr(kallsyms, " T ");
+    const char *line = text ? memrchr(kallsyms, '\n', (size_t)(text - kallsyms)) : NULL;
+    return text && strtoull(line ? line : kallsyms, NULL, 16) != 0;
+}
+
+static bool add_kernel(struct archive *archive, const char *folder,
+                       const struct resolved_object *object)
+{
+    struct build_id id = build_id_from_text(object->build_id);
+    AUTO_FREE char *saved = symbol_store_entry(SYMBOL_STORE_FOLDER, &id, "kallsyms");
+    size_t length;
+    AUTO_FREE char *symbols =
+        file_read(archive->request->rebooted ? saved : "/proc/kallsyms", &length);
+    if (!symbols || !shows_addresses(symbols))
+        return false;
+    AUTO_FREE char *name = path_join(folder, "kallsyms");
+    tar_add_bytes(archive->tar, name, symbols, length);
+    return true;
+}
+
+/* Every process of this kernel and word size has the same vdso, so ours will do. */
+static bool add_vdso(struct archive *archive, const char *folder,
+                     const struct resolved_object *object)
+{
+    AUTO_FREE char *name = path_join(folder, "vdso");
+    if (object->file)
+        return tar_add_file(archive->tar, name, object->file);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands the address over as a number */
+    const ElfW(Ehdr) *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (!image || archive->request->rebooted)
+        return false;
+    tar_add_bytes(archive->tar, name, image,
+                  image->e_shoff + (size_t)image->e_shnum * image->e_shentsize);
+    return true;
+}
+
+static void add_member(struct archive *archive, const struct member *member)
+{
+    const struct resolved_object *object = member->object;
+    AUTO_FREE char *folder = folder_of(object);
+    bool added = text_equal(object->name, KERNEL_OBJECT) ? add_kernel(archive, folder, object)
+                 : text_equal(object->name, VDSO_OBJECT) ? add_vdso(archive, folder, object)
+                                                         : add_binary(archive, folder, member);
+    if (!added)
+        return;
+    AUTO_FREE char *link = xasprintf(".build-id/%.2s/%s", object->build_id, object->build_id + 2);
+    AUTO_FREE char *target = path_join("../..", folder);
+    tar_add_symlink(archive->tar, link, target);
+}
+
+enum status archive_write(const struct archive_request *request)
+{
+    struct writer *output = writer_open(
+        PERF_ARCHIVE_FILE, (struct writer_options){.codec = CODEC_BZIP2, .durable = true});
+    if (!output)
+        return STATUS_FAILED;
+
+    AUTO(intern_free) struct intern ids = {0};
+    VEC(struct member) members = {0};
+    VEC_FOREACH (object, &request->profile->objects)
+        if (object->build_id && object->build_id[0] &&
+            intern_add_text(&ids, object->build_id) == members.count)
+            VEC_PUSH(&members, (struct member){object, size_of_original(object)});
+    VEC_SORT(&members, by_size);
+
+    struct archive archive = {
+        .request = request,
+        .tar = tar_writer_new(output),
+        .allowance = WHOLE_FILES_ALLOWANCE + (int64_t)(request->data_size / WHOLE_FILES_SHARE),
+    };
+    VEC_FOREACH (member, &members)
+        add_member(&archive, member);
+    VEC_FREE(&members);
+    if (tar_writer_finish(archive.tar) == STATUS_OK)
+        return writer_commit(output);
+    writer_abandon(output);
+    return STATUS_FAILED;
+}

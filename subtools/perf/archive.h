@@ -1,0 +1,14 @@
+/* perf.data.tar.bz2: what `perf report` needs on another machine, laid out as ~/.debug. */
+#pragma once
+
+#include "profile/resolve.h"
+
+struct archive_request {
+    const struct resolve_result *profile; /* only its objects go in */
+    uint64_t data_size;                   /* of the perf.data */
+    bool unwinding;                       /* its stacks are DWARF dumps */
+    bool rebooted;
+};
+
+/* Leaves temporary files in the symbol store. */
+enum status archive_write(const struct archive_request *request);

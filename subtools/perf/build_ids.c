@@ -1,0 +1,85 @@
+#include "subtools/perf/build_ids.h"
+
+#include <limits.h>
+#include <linux/perf_event.h>
+
+#include "lib/intern.h"
+#include "lib/text.h"
+#include "profile/build_id.h"
+#include "profile/cursor.h"
+#include "profile/symbol_store.h"
+#include "subtools/perf/header_editor.h"
+
+#define MISC_HAS_SIZE (1 << 15)
+#define NAME_ALIGNMENT 64
+
+/* The name follows, padded with NULs. */
+struct entry {
+    struct perf_event_header header;
+    int32_t pid; /* -1 is the host, rather than a guest */
+    uint8_t id[BUILD_ID_LIMIT];
+    uint8_t id_size, reserved[3];
+};
+
+static bool is_in_kernel(const char *name)
+{
+    return text_equal(name, KERNEL_OBJECT) || text_ends_with(name, ".ko") || strstr(name, ".ko.") ||
+           (name[0] == '[' && !text_starts_with(name, "[vdso"));
+}
+
+static void add_entry(struct strbuf *table, const char *name, const struct build_id *id)
+{
+    size_t length = strlen(name);
+    size_t padded = (length / NAME_ALIGNMENT + 1) * NAME_ALIGNMENT;
+    struct entry entry = {.pid = -1, .id_size = id->size};
+    entry.header.size = sizeof(entry) + padded;
+    entry.header.misc =
+        MISC_HAS_SIZE | (is_in_kernel(name) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+    memcpy(entry.id, id->bytes, sizeof(entry.id));
+    static const char zeros[NAME_ALIGNMENT];
+    strbuf_append(table, &entry, sizeof(entry));
+    strbuf_append(table, name, length);
+    strbuf_append(table, zeros, padded - length);
+}
+
+static void keep_other_entries(struct strbuf *table, const struct strbuf *old,
+                               const struct intern *names)
+{
+    struct cursor cursor = cursor_over(old->data, old->length);
+    while (cursor.left) {
+        const uint8_t *start = cursor.at;
+        struct entry entry;
+        cursor_copy(&cursor, &entry, sizeof(entry));
+        struct cursor rest = cursor_split(&cursor, entry.header.size - sizeof(entry));
+        const char *name = cursor_text(&rest);
+        if (!rest.overrun && intern_find(names, name, strlen(name)) == INTERN_NONE)
+            strbuf_append(table, start, entry.header.size);
+    }
+}
+
+void build_ids_list(const char *perf_data, const struct resolved_object *objects, size_t count)
+{
+    struct header_editor *file = header_editor_open(perf_data);
+    if (!file)
+        return;
+    AUTO(intern_free) struct intern names = {0};
+    AUTO_FREE struct build_id *ids = xcalloc(count + 1, sizeof(*ids));
+    for (size_t i = 0; i < count; i++) {
+        if (!objects[i].build_id || strlen(objects[i].name) >= PATH_MAX)
+            continue;
+        struct build_id id = build_id_from_text(objects[i].build_id);
+        uint32_t known = intern_count(&names);
+        uint32_t name = intern_add_text(&names, objects[i].name);
+        ids[name] = name == known || build_id_equal(&ids[name], &id) ? id : (struct build_id){0};
+    }
+
+    AUTO(strbuf_free) struct strbuf table = {0};
+    if (perf_file_has_feature(&file->header, PERF_FEATURE_BUILD_ID))
+        keep_other_entries(&table, &file->features[PERF_FEATURE_BUILD_ID], &names);
+    for (uint32_t name = 0; name < intern_count(&names); name++)
+        if (ids[name].size)
+            add_entry(&table, intern_bytes(&names, name), &ids[name]);
+    header_editor_set_feature(file, PERF_FEATURE_BUILD_ID, strbuf_text(&table), table.length);
+    header_editor_save(file);
+    header_editor_close(file);
+}

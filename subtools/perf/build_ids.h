@@ -1,0 +1,9 @@
+/* The table in a perf.data by which perf finds each object in a symbol archive. */
+#pragma once
+
+#include "profile/resolve.h"
+
+/* Lists those of the objects that have a build id, in place of older entries of the same names.
+ * perf knows an object by its name alone, so a name with several builds is left out. A file in
+ * pipe mode has no table. */
+void build_ids_list(const char *perf_data, const struct resolved_object *objects, size_t count);

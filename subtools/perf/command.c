@@ -1,0 +1,226 @@
+#include "subtools/perf/command.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <sys/param.h>
+
+#include "lib/files.h"
+#include "lib/log.h"
+#include "lib/text.h"
+#include "lib/writer.h"
+#include "profile/symbol_store.h"
+#include "subtools/perf/names.h"
+#include "subtools/perf/record_opts.h"
+
+#define HELP_TIMEOUT_MS 10000
+#define READ_TIMEOUT_MS 300000 /* and more for a larger recording */
+#define SLOWEST_BYTES_PER_MS 200
+#define QUOTE_LIMIT 300
+
+struct strlist perf_environment(void)
+{
+    /* Otherwise perf may download debug files, and keep them in $HOME. */
+    struct strlist environment = {0};
+    strlist_add(&environment, "DEBUGINFOD_URLS=");
+    return environment;
+}
+
+static int run_to_end(struct subtool_run *run, struct command_request request)
+{
+    AUTO(strlist_free) struct strlist environment = perf_environment();
+    request.environment = &environment;
+    return subtool_command(run, &request);
+}
+
+/* perf gives the cause first, over several lines, and then pages of advice. */
+static char *describe_failure(int code, const char *output)
+{
+    if (code == COMMAND_NOT_RUN)
+        return xasprintf("it cannot be run: %m");
+    if (code == COMMAND_TIMED_OUT)
+        return xstrdup("it does not finish");
+    struct strbuf quote = {0};
+    for (const char *at = output; *at && quote.length < QUOTE_LIMIT; at++) {
+        if (text_starts_with(at, "Usage: perf"))
+            break;
+        if (!isspace((unsigned char)*at))
+            strbuf_putc(&quote, *at);
+        else if (!isspace((unsigned char)at[1]))
+            strbuf_putc(&quote, ' ');
+    }
+    AUTO_FREE char *text = strbuf_take(&quote);
+    return xasprintf("exit %d: \"%s\"", code, text_trim(text));
+}
+
+static char *run_for_failure(struct subtool_run *run, struct command_request request)
+{
+    AUTO(strbuf_free) struct strbuf said = {0};
+    request.output = &said;
+    int code = run_to_end(run, request);
+    return code == 0 ? NULL : describe_failure(code, strbuf_text(&said));
+}
+
+char *perf_run(struct subtool_run *run, const struct strlist *argv, int timeout_ms)
+{
+    return run_for_failure(run, (struct command_request){.argv = argv, .timeout_ms = timeout_ms});
+}
+
+char *perf_read_into(struct subtool_run *run, const char *verb, const char *perf_data,
+                     const char *const *arguments, const char *output)
+{
+    /* perf enters the mount namespaces of processes, where a relative path would lead astray. */
+    AUTO_FREE char *store = realpath(SYMBOL_STORE_FOLDER, NULL);
+    AUTO(strlist_free) struct strlist argv = {0};
+    strlist_add_words(&argv, "perf --buildid-dir");
+    strlist_add(&argv, store ? store : SYMBOL_STORE_FOLDER);
+    strlist_add(&argv, verb);
+    strlist_add_words(&argv, "-f -i");
+    strlist_add(&argv, perf_data);
+    for (; *arguments; arguments++)
+        strlist_add(&argv, *arguments);
+
+    struct writer *writer = writer_open(output, (struct writer_options){0});
+    if (!writer)
+        return xstrdup(log_last_error());
+    int64_t timeout_ms = READ_TIMEOUT_MS + file_size(perf_data) / SLOWEST_BYTES_PER_MS;
+    char *failure = run_for_failure(run, (struct command_request){
+                                             .argv = &argv,
+                                             .timeout_ms = (int)MIN(timeout_ms, INT_MAX),
+                                             .stdout_writer = writer,
+                                         });
+    if (failure)
+        writer_abandon(writer);
+    else if (writer_commit(writer) != STATUS_OK)
+        failure = xstrdup(log_last_error());
+    return failure;
+}
+
+char *perf_find_abilities(struct subtool_run *run, struct perf_abilities *abilities)
+{
+    AUTO_FREE char *program = path_find_program("perf");
+    if (!program)
+        return xstrdup("perf is not installed (its package is linux-perf, perf or linux-tools)");
+    AUTO(strlist_free) struct strlist argv = {0};
+    strlist_add_words(&argv, "perf record -h");
+    AUTO(strbuf_free) struct strbuf said = {0};
+    int code = run_to_end(run, (struct command_request){
+                                   .argv = &argv, .timeout_ms = HELP_TIMEOUT_MS, .output = &said});
+    const char *help = strbuf_text(&said);
+    if (code != 0 && !strstr(help, "--output")) {
+        AUTO_FREE char *failure = describe_failure(code, help);
+        return xasprintf("%s does not work: %s", program, failure);
+    }
+    *abilities = (struct perf_abilities){
+        .control = strstr(help, "fifo:"),
+        .clock = strstr(help, "--clockid"),
+        .sample_cpu = strstr(help, "--sample-cpu"),
+        .no_bpf_event = strstr(help, "--no-bpf-event"),
+    };
+    return NULL;
+}
+
+static bool uses_our_pids(const struct options *options, const struct record_opts *user)
+{
+    return options_list(options, "pid")->count && !user->has_tasks && !user->has_cpus &&
+           !user->all_cpus;
+}
+
+static void add_scope(struct strlist *argv, const struct options *options,
+                      const struct record_opts *user)
+{
+    struct cpuset cpus;
+    if (uses_our_pids(options, user)) {
+        AUTO_FREE char *pids = strlist_join(options_list(options, "pid"), ",");
+        strlist_add(argv, "-p");
+        strlist_add(argv, pids);
+    } else if (!user->has_tasks && !user->has_cpus) {
+        strlist_add(argv, "-a");
+        if (options_cpus(options, "cpu-list", &cpus)) {
+            AUTO_FREE char *list = cpuset_format(&cpus);
+            strlist_add(argv, "-C");
+            strlist_add(argv, list);
+        }
+    }
+}
+
+static void add_sampling(struct strlist *argv, const struct options *options,
+                         const struct record_opts *user)
+{
+    if (!user->has_rate &&
+        (options_given(options, "perf-frequency") || !record_opts_only_tracepoints(user))) {
+        strlist_add(argv, "-F");
+        strlist_addf(argv, "%.0f", options_number(options, "perf-frequency"));
+    }
+    if (user->has_call_graph)
+        return;
+    if (options_is(options, "call-graph", "dwarf"))
+        strlist_add_words(argv, "--call-graph dwarf");
+    else if (options_is(options, "call-graph", "fp") && !user->has_stacks)
+        strlist_add(argv, "-g");
+}
+
+struct strlist perf_record_command(const struct options *options,
+                                   const struct perf_abilities *abilities,
+                                   enum record_purpose purpose)
+{
+    const struct strlist none = {0};
+    const struct strlist *words =
+        purpose == RECORD_TRIAL_DEFAULTS ? &none : options_list(options, "record-opts");
+    AUTO(record_opts_free) struct record_opts user;
+    record_opts_parse(&user, words);
+
+    /* -N keeps copies of binaries out of $HOME. -B spares stop a pass over every sample that would
+     * take build ids from whatever has each path by then; we list the right ones ourselves. */
+    struct strlist argv = {0};
+    strlist_add_words(&argv, user.own_build_ids ? "perf record -N" : "perf record -N -B");
+    add_scope(&argv, options, &user);
+    add_sampling(&argv, options, &user);
+    if (abilities->clock && !user.clock)
+        strlist_add_words(&argv, "-k monotonic");
+    if (abilities->sample_cpu)
+        strlist_add(&argv, "--sample-cpu");
+    if (abilities->no_bpf_event)
+        strlist_add(&argv, "--no-bpf-event");
+
+    if (purpose != RECORD_FOR_REAL) {
+        for (size_t i = 0; i < user.option_count; i++)
+            strlist_add(&argv, words->items[i]);
+        /* These would write beside /dev/null, so their words are only parsed. perf itself is the
+         * one workload that is sure to be there. */
+        if (user.own_build_ids || user.has_control)
+            strlist_add(&argv, "--dry-run");
+        strlist_add_words(&argv, "-o /dev/null -- perf --version");
+        return argv;
+    }
+    if (abilities->control)
+        strlist_add_words(&argv, "--control fifo:" PERF_CONTROL_FIFO "," PERF_ACK_FIFO);
+    if (!user.output)
+        strlist_add_words(&argv, "-o " PERF_DATA_FILE);
+    strlist_extend(&argv, words);
+    return argv;
+}
+
+struct target perf_record_target(const struct options *options)
+{
+    AUTO(record_opts_free) struct record_opts user;
+    record_opts_parse(&user, options_list(options, "record-opts"));
+    struct target target = {0};
+    if (uses_our_pids(options, &user) || (!user.has_tasks && !user.has_cpus))
+        target_from_options(&target, options);
+    if (!uses_our_pids(options, &user))
+        target.pids.count = 0;
+
+    AUTO(strlist_free) struct strlist pids = {0};
+    strlist_add_items(&pids, user.pids ? user.pids : "");
+    int64_t pid;
+    for (size_t i = 0; i < pids.count; i++)
+        if (text_to_int(pids.items[i], &pid) && pid > 0 && pid <= INT32_MAX)
+            VEC_PUSH(&target.pids, (pid_t)pid);
+    return target;
+}
+
+bool perf_record_ignores_cpus(const struct options *options)
+{
+    AUTO(target_free) struct target target = perf_record_target(options);
+    return target.pids.count && options_given(options, "cpu-list");
+}

@@ -1,0 +1,40 @@
+/* The command lines of the external perf. */
+#pragma once
+
+#include "collect/subtool.h"
+#include "subtools/counters/target.h"
+
+/* The options of ours that not every perf, or not every event, can take. */
+struct perf_abilities {
+    bool control, clock, sample_cpu, no_bpf_event;
+};
+
+/* Asks the installed perf. Returns NULL, or why it is of no use, which the caller frees. */
+char *perf_find_abilities(struct subtool_run *run, struct perf_abilities *abilities);
+
+enum record_purpose {
+    RECORD_FOR_REAL,
+    RECORD_TRIAL,          /* the same events, for a moment, written nowhere */
+    RECORD_TRIAL_DEFAULTS, /* that, without --record-opts */
+};
+
+struct strlist perf_record_command(const struct options *options,
+                                   const struct perf_abilities *abilities,
+                                   enum record_purpose purpose);
+
+/* The processes that perf will sample; none stands for any. Free it with target_free(). */
+struct target perf_record_target(const struct options *options);
+
+/* Whether --pid and --cpu-list both apply, in which case perf ignores the CPUs. */
+bool perf_record_ignores_cpus(const struct options *options);
+
+/* What to add to perf's environment. */
+struct strlist perf_environment(void);
+
+/* Runs perf to its end. Returns NULL, or how it failed in its own words; the caller frees that. */
+char *perf_run(struct subtool_run *run, const struct strlist *argv, int timeout_ms);
+
+/* The same for `perf VERB` on a recording, with the symbol store, into a file that is whole or
+ * absent. `arguments` ends in NULL. */
+char *perf_read_into(struct subtool_run *run, const char *verb, const char *perf_data,
+                     const char *const *arguments, const char *output);

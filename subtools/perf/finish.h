@@ -1,0 +1,10 @@
+/* Stop's work on a recording of either backend. */
+#pragma once
+
+#include "collect/subtool.h"
+
+/* From `start`: notes what could not be learnt after a restart. */
+void finish_prepare(struct subtool_run *run);
+
+/* The subtool's `collect`. */
+enum status finish_recording(struct subtool_run *run);

@@ -1,0 +1,135 @@
+#include "subtools/perf/keeper/binaries.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "lib/files.h"
+#include "lib/text.h"
+#include "subtools/perf/slim_elf.h"
+
+/* How often a file that is mapped again and again is checked for having been overwritten. */
+#define RECHECK_MS 20
+
+struct known_file {
+    bool read;
+    int64_t checked_ms;
+    int64_t changed_ns; /* its ctime */
+    struct build_id id;
+};
+
+static char *inode_folder(struct file_identity file)
+{
+    return xasprintf(SYMBOL_STORE_FOLDER "/by-inode/%u-%u-%" PRIu64 "-%" PRIu64, file.major,
+                     file.minor, file.inode, file.generation);
+}
+
+/* Returns whether a separate debug file would add names. */
+static bool save_slim(const struct binaries *binaries, struct stash *stash, int fd,
+                      const char *name, const char *path)
+{
+    struct slim_elf *slim = slim_elf_plan(fd, binaries->unwinding);
+    bool stripped = slim && !slim_elf_has_symtab(slim);
+    if (slim && stash_claim(stash, slim_elf_size(slim), name)) {
+        int copy = stash_begin();
+        stash_end(copy, slim_elf_write(slim, copy), path);
+    }
+    slim_elf_delete(slim);
+    return stripped;
+}
+
+/* A container's debug packages go when it goes; stop can read the machine's own. */
+static void save_debug_file(const struct binaries *binaries, struct stash *stash,
+                            const struct mapping *mapping, const struct build_id *id)
+{
+    char text[BUILD_ID_TEXT_SIZE];
+    build_id_format(id, text);
+    AUTO_FREE char *folder = path_folder(mapping->path);
+    AUTO(strlist_free) struct strlist places = {0};
+    strlist_addf(&places, "/usr/lib/debug/.build-id/%.2s/%s.debug", text, text + 2);
+    if (file_exists(places.items[0]))
+        return;
+    strlist_addf(&places, "%s.debug", mapping->path);
+    strlist_addf(&places, "%s/.debug/%s.debug", folder, path_base(mapping->path));
+    strlist_addf(&places, "/usr/lib/debug%s.debug", mapping->path);
+    for (size_t i = 0; i < places.count; i++) {
+        AUTO_CLOSE int fd = open_as_seen_by(mapping->process.pid, places.items[i]);
+        struct build_id found = fd >= 0 ? build_id_of_fd(fd) : (struct build_id){0};
+        if (build_id_equal(&found, id)) {
+            AUTO_FREE char *path = symbol_store_entry(SYMBOL_STORE_FOLDER, id, "debug");
+            save_slim(binaries, stash, fd, places.items[i], path);
+            return;
+        }
+    }
+}
+
+static void save_by_build_id(const struct binaries *binaries, struct stash *stash, int fd,
+                             const struct mapping *mapping, const struct build_id *id)
+{
+    char text[BUILD_ID_TEXT_SIZE];
+    if (!strchr(mapping->path, '\n'))
+        stash_append(STASH_NAMES_FILE, "%s %s\n", build_id_format(id, text), mapping->path);
+    AUTO_FREE char *path = symbol_store_entry(SYMBOL_STORE_FOLDER, id, "elf");
+    if (!file_exists(path) && save_slim(binaries, stash, fd, mapping->path, path))
+        save_debug_file(binaries, stash, mapping, id);
+}
+
+/* A process that starts just after our scan of /proc but before the recorder's is known to us
+ * with a generation, and to the recorder without. The first file with that inode gets both names.
+ */
+static bool add_name_without_generation(struct file_identity file)
+{
+    AUTO_FREE char *exact = inode_folder(file);
+    file.generation = 0;
+    AUTO_FREE char *loose = inode_folder(file);
+    return folder_exists(exact) && symlink(path_base(exact), loose) == 0;
+}
+
+static void save(const struct binaries *binaries, struct stash *stash, int fd,
+                 const struct mapping *mapping, struct known_file *known)
+{
+    AUTO_FREE char *folder = inode_folder(mapping->file);
+    struct build_id id = build_id_of_fd(fd);
+    if (id.size && !build_id_equal(&id, &known->id)) {
+        char text[BUILD_ID_TEXT_SIZE];
+        AUTO_FREE char *path = path_join(folder, "build-id");
+        stash_append(path, "%s %" PRId64 "\n", build_id_format(&id, text), known->changed_ns);
+        save_by_build_id(binaries, stash, fd, mapping, &id);
+    } else if (!id.size && !known->read) {
+        AUTO_FREE char *path = path_join(folder, "elf");
+        save_slim(binaries, stash, fd, mapping->path, path);
+    }
+    if (!known->read)
+        add_name_without_generation(mapping->file);
+    known->id = id;
+    known->read = true;
+}
+
+bool binaries_keep(struct binaries *binaries, struct stash *stash, const struct mapping *mapping)
+{
+    uint32_t number = intern_add(&binaries->identities, &mapping->file, sizeof(mapping->file));
+    VEC_EXTEND(&binaries->files, number + 1);
+    struct known_file *known = &binaries->files.items[number];
+    int64_t now = clock_monotonic_ms();
+    if (known->read && now - known->checked_ms < RECHECK_MS)
+        return false;
+
+    AUTO_CLOSE int fd = mapping_open(mapping);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return false;
+    known->checked_ms = now;
+    int64_t changed_ns = status.st_ctim.tv_sec * NS_PER_SECOND + status.st_ctim.tv_nsec;
+    if (known->read && changed_ns == known->changed_ns)
+        return false;
+    known->changed_ns = changed_ns;
+    save(binaries, stash, fd, mapping, known);
+    return true;
+}
+
+void binaries_free(struct binaries *binaries)
+{
+    intern_free(&binaries->identities);
+    VEC_FREE(&binaries->files);
+}

@@ -1,0 +1,199 @@
+#include "subtools/perf/keeper/keeper.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "lib/files.h"
+#include "lib/intern.h"
+#include "lib/log.h"
+#include "lib/text.h"
+#include "subtools/counters/builtin.h"
+#include "subtools/counters/sideband.h"
+#include "subtools/perf/command.h"
+#include "subtools/perf/keeper/binaries.h"
+#include "subtools/perf/keeper/jit.h"
+#include "subtools/perf/record.h"
+
+#define READY_TIMEOUT_MS 5000
+#define FLUSH_PERIOD_MS 1000
+#define NAP_MS 2 /* gathers the records of a burst of new processes into one wake-up */
+#define NICENESS 10
+#define IO_PRIORITY_LOWEST_BEST_EFFORT (2 << 13 | 7)
+#define PARENT_SLOTS 16384
+
+struct keeper {
+    struct stash stash;
+    struct binaries binaries;
+    struct jit_files jit;
+
+    /* What was mapped before we began. New mappings go first, as they may not last. */
+    VEC(struct mapping) backlog;
+    size_t backlog_done;
+    struct intern paths;
+
+    struct owner recent[PARENT_SLOTS]; /* by pid, modulo their number */
+};
+
+static struct owner process_of(const struct keeper *keeper, uint32_t pid)
+{
+    struct owner known = keeper->recent[pid % PARENT_SLOTS];
+    return known.pid == (pid_t)pid ? known : (struct owner){.pid = (pid_t)pid};
+}
+
+/* Notes what the record says. True, with `mapping` filled, when it maps a binary. */
+static bool follow(struct keeper *keeper, const union perf_event *record, struct mapping *mapping)
+{
+    if (record->header.type == PERF_RECORD_FORK && record->fork.pid == record->fork.tid)
+        keeper->recent[record->fork.pid % PARENT_SLOTS] =
+            (struct owner){(pid_t)record->fork.pid, (pid_t)record->fork.ppid};
+    if (record->header.type == PERF_RECORD_EXIT && record->fork.pid == record->fork.tid)
+        jit_hasten(&keeper->jit, (pid_t)record->fork.pid);
+    if (record->header.type == PERF_RECORD_LOST && !keeper->stash.missed_mappings) {
+        keeper->stash.missed_mappings = true;
+        stash_note("processes started faster than their symbols could be saved");
+    }
+    if (record->header.type != PERF_RECORD_MMAP2 || record->mmap2.pid == 0)
+        return false;
+
+    const struct perf_record_mmap2 *map = &record->mmap2;
+    *mapping = (struct mapping){
+        .process = process_of(keeper, map->pid),
+        .begin = map->start,
+        .end = map->start + map->len,
+        .path = map->filename,
+    };
+    mapping->file = (struct file_identity){map->maj, map->min, map->ino, map->ino_generation};
+    return !jit_notice(&keeper->jit, mapping) && map->filename[0] == '/' && map->ino != 0;
+}
+
+static void take_new(const union perf_event *record, size_t event, void *context)
+{
+    (void)event;
+    struct keeper *keeper = context;
+    struct mapping mapping;
+    if (follow(keeper, record, &mapping))
+        binaries_keep(&keeper->binaries, &keeper->stash, &mapping);
+}
+
+static void take_running(const union perf_event *record, size_t event, void *context)
+{
+    (void)event;
+    struct keeper *keeper = context;
+    struct mapping mapping;
+    if (!follow(keeper, record, &mapping))
+        return;
+    mapping.path = intern_bytes(&keeper->paths, intern_add_text(&keeper->paths, mapping.path));
+    VEC_PUSH(&keeper->backlog, mapping);
+}
+
+/* Returns whether there is more. At the end, stop can read what is in its own view for itself. */
+static bool work_off_backlog(struct keeper *keeper, bool ending)
+{
+    while (keeper->backlog_done < keeper->backlog.count) {
+        const struct mapping *mapping = &keeper->backlog.items[keeper->backlog_done++];
+        if (ending && mapping_is_in_view(mapping))
+            continue;
+        if (binaries_keep(&keeper->binaries, &keeper->stash, mapping) && !ending)
+            return true;
+    }
+    VEC_FREE(&keeper->backlog);
+    return false;
+}
+
+static bool is_told_to_stop(int stop_fd, int timeout_ms)
+{
+    return poll(&(struct pollfd){.fd = stop_fd, .events = POLLIN}, 1, timeout_ms) > 0;
+}
+
+static void watch(struct keeper *keeper, struct event_rings *rings, int stop_fd)
+{
+    int64_t flush_ms = clock_monotonic_ms() + FLUSH_PERIOD_MS;
+    for (bool ended = false; !ended;) {
+        bool busy = work_off_backlog(keeper, false);
+        int64_t now = clock_monotonic_ms();
+        if (now >= flush_ms) {
+            record_request_flush();
+            flush_ms = now + FLUSH_PERIOD_MS;
+        }
+        int64_t wake_ms = jit_copy_due(&keeper->jit, &keeper->stash, now, flush_ms);
+        int timeout_ms = busy ? 0 : (int)(wake_ms - now);
+        if (rings) {
+            ended = event_rings_wait(rings, stop_fd, timeout_ms) != RINGS_RUNNING;
+            event_rings_drain(rings, take_new, keeper);
+        }
+        ended = ended || is_told_to_stop(stop_fd, !rings ? timeout_ms : busy ? 0 : NAP_MS);
+    }
+}
+
+static bool stacks_need_unwinding(const struct options *options)
+{
+    const char *words = options_text(options, "record-opts");
+    return options_is(options, "call-graph", "dwarf") || (words && strstr(words, "dwarf"));
+}
+
+static int keep_symbols(struct subtool_run *run)
+{
+    AUTO_CLOSE int stop_fd = builtin_open_stop_signals();
+    if (stop_fd < 0)
+        return STATUS_FAILED;
+    AUTO(target_free) struct target target = perf_record_target(run->options);
+    struct event_rings *rings = sideband_open(&target);
+    if (!rings)
+        stash_note("the symbols of processes that start during the run are not saved: %m");
+    subtool_child_ready();
+    setpriority(PRIO_PROCESS, 0, NICENESS);
+    syscall(SYS_ioprio_set, 1 /* a process */, 0, IO_PRIORITY_LOWEST_BEST_EFFORT);
+
+    AUTO_FREE struct keeper *keeper = xcalloc(1, sizeof(*keeper));
+    keeper->stash.reserve = (uint64_t)options_number(run->options, "min-free-space");
+    keeper->binaries.unwinding = stacks_need_unwinding(run->options);
+    sideband_describe_running(&target, take_running, keeper);
+    stash_save_kernel(&keeper->stash);
+    watch(keeper, rings, stop_fd);
+    work_off_backlog(keeper, true);
+    jit_finish(&keeper->jit, &keeper->stash);
+
+    event_rings_close(rings);
+    binaries_free(&keeper->binaries);
+    intern_free(&keeper->paths);
+    return 0;
+}
+
+pid_t keeper_spawn(struct subtool_run *run)
+{
+    /* Private, since it gets the symbols of files that not everybody may read. */
+    if (mkdir(SYMBOL_STORE_FOLDER, 0700) != 0) {
+        subtool_note(run, "cannot create %s: %m; code that is gone by stop will have no names",
+                     SYMBOL_STORE_FOLDER);
+        return -1;
+    }
+    return subtool_spawn(run, &(struct spawn_request){.label = "symbol keeper",
+                                                      .function = keep_symbols,
+                                                      .helper = true,
+                                                      .may_finish = true});
+}
+
+void keeper_await(struct subtool_run *run, pid_t keeper)
+{
+    if (keeper > 0)
+        subtool_await(run, keeper, -1, NULL, READY_TIMEOUT_MS);
+}
+
+void keeper_discard(struct subtool_run *run, pid_t keeper)
+{
+    if (keeper > 0)
+        subtool_discard(run, keeper);
+    folder_remove(SYMBOL_STORE_FOLDER);
+}
+
+void keeper_report(struct subtool_run *run)
+{
+    AUTO_FREE char *notes = file_read(STASH_NOTES_FILE, NULL);
+    for (char *rest = notes, *note; (note = strsep(&rest, "\n"));)
+        if (note[0])
+            subtool_note(run, "%s", note);
+}

@@ -1,0 +1,18 @@
+/* The symbol keeper: a low-priority helper process that fills the store of profile/symbol_store.h
+ * while processes are alive, so that their samples get names after their files or their whole
+ * container are gone. A profile does without it, so its failures are only warnings. */
+#pragma once
+
+#include "collect/subtool.h"
+
+/* Returns its pid, or -1, which the next two accept. */
+pid_t keeper_spawn(struct subtool_run *run);
+
+/* Returns once no new mapping can be missed. */
+void keeper_await(struct subtool_run *run, pid_t keeper);
+
+/* Ends it and removes the store. */
+void keeper_discard(struct subtool_run *run, pid_t keeper);
+
+/* From `collect`: passes on what it could not save. */
+void keeper_report(struct subtool_run *run);

@@ -1,0 +1,35 @@
+/* Reaching the files of other processes, whatever mount namespace they are in. The descriptors
+ * are to be closed at once: an open file keeps its file system from being unmounted. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct owner {
+    pid_t pid;
+    pid_t parent; /* 0 when not known */
+};
+
+/* As MMAP2 records have it. Generation 0 means it is not known. */
+struct file_identity {
+    uint32_t major, minor;
+    uint64_t inode, generation;
+};
+
+struct mapping {
+    struct owner process;
+    uint64_t begin, end;
+    struct file_identity file;
+    const char *path; /* as the process sees it */
+};
+
+/* Opens the plain file that `path` is to a process; to ourselves for pid 0. -1 on failure. */
+int open_as_seen_by(pid_t pid, const char *path);
+
+/* Opens the very file that was mapped, even if it has been deleted, or the process has ended and
+ * its parent or we can still see the file. -1 on failure. */
+int mapping_open(const struct mapping *mapping);
+
+/* Whether that file has the same path for us. */
+bool mapping_is_in_view(const struct mapping *mapping);

@@ -1,0 +1,128 @@
+/* Chooses between the external perf and the built-in sampler. */
+#include "subtools/perf/perf.h"
+
+#include <stdio.h>
+
+#include "lib/files.h"
+#include "lib/log.h"
+#include "lib/text.h"
+#include "profile/resolve.h"
+#include "profile/symbol_store.h"
+#include "subtools/perf/command.h"
+#include "subtools/perf/finish.h"
+#include "subtools/perf/keeper/keeper.h"
+#include "subtools/perf/names.h"
+#include "subtools/perf/record.h"
+#include "subtools/perf/record_opts.h"
+#include "subtools/sampler/sampler.h"
+
+static bool wants_sampler(const struct options *options)
+{
+    return options_is(options, "backend", "builtin") ||
+           (options_is(options, "backend", "auto") && perf_record_ignores_cpus(options));
+}
+
+/* Logs the fault and frees it. True when the built-in sampler is to take over. */
+static bool may_fall_back(struct subtool_run *run, struct record_fault fault)
+{
+    AUTO_FREE char *why = fault.why;
+    if (fault.users_opts)
+        log_error("%s; it works without --record-opts, so correct those", why);
+    else if (options_is(run->options, "backend", "external"))
+        log_error("%s; --backend auto or builtin needs no perf", why);
+    else {
+        subtool_note(run, "%s; using the built-in sampler", why);
+        return true;
+    }
+    return false;
+}
+
+static enum status check(struct subtool_run *run)
+{
+    if (wants_sampler(run->options))
+        return sampler_check(run);
+    AUTO(target_free) struct target target = perf_record_target(run->options);
+    if (!target_check(&target))
+        return STATUS_FAILED;
+    if (perf_record_ignores_cpus(run->options)) {
+        log_error("perf record cannot keep to --cpu-list when it follows processes; drop one of "
+                  "the two, or use --backend builtin");
+        return STATUS_FAILED;
+    }
+    /* A real start learns the same from the real recording, without the delay. */
+    if (!options_switch(run->options, "check"))
+        return STATUS_OK;
+    struct record_fault fault = record_try(run);
+    if (fault.why)
+        return may_fall_back(run, fault) ? sampler_check(run) : STATUS_FAILED;
+    log_info("perf record works with these options");
+    return STATUS_OK;
+}
+
+/* The framework moves an earlier run's files aside, but cannot know a name that -o gives. */
+static enum status spare_earlier_output(const struct options *options)
+{
+    AUTO(record_opts_free) struct record_opts user;
+    record_opts_parse(&user, options_list(options, "record-opts"));
+    AUTO_FREE char *earlier = xasprintf("%s.xz", user.output ? user.output : PERF_DATA_FILE);
+    for (int number = 1; user.output && file_exists(earlier); number++) {
+        AUTO_FREE char *aside = xasprintf("%s.%d.xz", user.output, number);
+        if (file_exists(aside))
+            continue;
+        if (rename(earlier, aside) != 0) {
+            log_error("cannot move the earlier %s aside: %m; give -o another name", earlier);
+            return STATUS_FAILED;
+        }
+        log_warning("the earlier %s is now %s", earlier, aside);
+    }
+    return STATUS_OK;
+}
+
+static enum status start(struct subtool_run *run)
+{
+    enum status status = spare_earlier_output(run->options);
+    finish_prepare(run);
+    return status;
+}
+
+static enum status begin_sampler(struct subtool_run *run)
+{
+    enum status status = sampler_start(run);
+    return status == STATUS_OK ? sampler_ready(run) : status;
+}
+
+static enum status begin_recording(struct subtool_run *run)
+{
+    if (wants_sampler(run->options))
+        return begin_sampler(run);
+    struct record_fault fault = record_begin(run);
+    if (!fault.why)
+        return STATUS_OK;
+    if (!may_fall_back(run, fault) || sampler_check(run) != STATUS_OK)
+        return STATUS_FAILED;
+    return begin_sampler(run);
+}
+
+/* Which program to launch shows only once perf has been tried, so all launching is done here. */
+static enum status ready(struct subtool_run *run)
+{
+    pid_t keeper = keeper_spawn(run);
+    enum status status = begin_recording(run);
+    if (status == STATUS_OK)
+        keeper_await(run, keeper);
+    else
+        keeper_discard(run, keeper);
+    return status;
+}
+
+const struct subtool perf_subtool = {
+    .name = "perf",
+    .summary = "a sampled profile with call graphs",
+    .check = check,
+    .start = start,
+    .ready = ready,
+    .collect = finish_recording,
+    .files = (const char *const[]){PERF_DATA_FILE, PERF_DATA_FILE ".*", PERF_REPORT_FILE,
+                                   PERF_STDERR_FILE, PERF_CONTROL_FIFO, PERF_ACK_FIFO, PROFILE_FILE,
+                                   SYMBOL_STORE_FOLDER, NULL},
+};

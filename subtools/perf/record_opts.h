@@ -1,0 +1,26 @@
+/* What the words of --record-opts decide, read as `perf record` reads them, so that our own
+ * defaults can give way. Judging them is left to perf. */
+#pragma once
+
+#include "lib/strlist.h"
+
+/* The strings point into the words. */
+struct record_opts {
+    const char *output, *clock, *pids; /* NULL when not given */
+    struct strlist events;
+    bool has_rate;       /* -F or -c */
+    bool has_call_graph; /* --call-graph */
+    bool has_stacks;     /* -g */
+    bool has_tasks;      /* -p, -t, -u or --per-thread */
+    bool has_cpus;       /* -C */
+    bool all_cpus;       /* -a */
+    bool has_control;    /* -D or --control: the user says when events are on */
+    bool own_build_ids;  /* perf is to list them: it was asked to, or it writes several files */
+    size_t option_count; /* the words before a workload */
+};
+
+void record_opts_parse(struct record_opts *opts, const struct strlist *words);
+void record_opts_free(struct record_opts *opts);
+
+/* Whether events were named and all are tracepoints, of which perf takes every hit by default. */
+bool record_opts_only_tracepoints(const struct record_opts *opts);

@@ -1,0 +1,197 @@
+#include "subtools/perf/slim_elf.h"
+
+#include <endian.h>
+#include <gelf.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/alloc.h"
+#include "lib/text.h"
+
+#define NATIVE_ORDER (BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB)
+#define RELOCATIONS_LIMIT (512 << 10)
+#define PACKED_ALIGNMENT 16
+
+struct piece {
+    uint64_t from, to, length;
+};
+
+struct slim_elf {
+    int fd;
+    Elf *elf;
+    GElf_Ehdr header;
+    VEC(GElf_Shdr) sections; /* as the copy has them */
+    VEC(struct piece) pieces;
+    uint64_t file_size, end, size;
+    bool has_symtab;
+};
+
+bool copy_range(int from, uint64_t offset, uint64_t length, int to, uint64_t to_offset)
+{
+    char buffer[64 << 10];
+    for (uint64_t done = 0; done < length;) {
+        size_t wanted = length - done < sizeof(buffer) ? length - done : sizeof(buffer);
+        ssize_t got = pread(from, buffer, wanted, (off_t)(offset + done));
+        if (got <= 0 || pwrite(to, buffer, (size_t)got, (off_t)(to_offset + done)) != got)
+            return false;
+        done += (uint64_t)got;
+    }
+    return true;
+}
+
+static bool is_needed(const GElf_Shdr *section, const char *name, bool unwinding)
+{
+    static const char *const prefixes[] = {".gnu_debuglink", ".gnu_debugdata", ".plt", ".rela.plt",
+                                           ".rel.plt",       ".gnu.version",   ".opd"};
+    switch (section->sh_type) {
+    case SHT_SYMTAB:
+    case SHT_SYMTAB_SHNDX:
+    case SHT_DYNSYM:
+    case SHT_STRTAB:
+    case SHT_NOTE:
+        return true;
+    case SHT_NOBITS:
+    case SHT_NULL:
+        return false;
+    default:
+        break;
+    }
+    for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
+        if (text_starts_with(name, prefixes[i]))
+            return true;
+    /* This names the stubs of .plt.got, which is not worth the megabytes that it can take. */
+    if (text_equal(name, ".rela.dyn"))
+        return section->sh_size <= RELOCATIONS_LIMIT;
+    return unwinding && (text_starts_with(name, ".eh_frame") || text_equal(name, ".debug_frame") ||
+                         text_starts_with(name, ".ARM.ex"));
+}
+
+static bool add_piece(struct slim_elf *slim, uint64_t from, uint64_t to, uint64_t length)
+{
+    if (from > slim->file_size || length > slim->file_size - from)
+        return false;
+    VEC_PUSH(&slim->pieces, (struct piece){from, to, length});
+    slim->size += length;
+    if (to + length > slim->end)
+        slim->end = to + length;
+    return slim->size / 2 <= slim->file_size; /* more, and its sections are piled on each other */
+}
+
+static uint64_t aligned_end(const struct slim_elf *slim)
+{
+    return (slim->end + PACKED_ALIGNMENT - 1) / PACKED_ALIGNMENT * PACKED_ALIGNMENT;
+}
+
+static bool choose_sections(struct slim_elf *slim, bool unwinding)
+{
+    size_t count, names;
+    if (elf_getshdrnum(slim->elf, &count) != 0 || elf_getshdrstrndx(slim->elf, &names) != 0)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        GElf_Shdr section;
+        if (!gelf_getshdr(elf_getscn(slim->elf, i), &section))
+            return false;
+        const char *name = elf_strptr(slim->elf, names, section.sh_name);
+        if (i > 0 && !is_needed(&section, name ? name : "", unwinding))
+            section.sh_type = SHT_NOBITS;
+        slim->has_symtab |= section.sh_type == SHT_SYMTAB;
+        VEC_PUSH(&slim->sections, section);
+    }
+    return count > 0;
+}
+
+/* Loaded sections stay where they are. The others close up behind them, so that gigabytes of
+ * debugging information leave no hole to be compressed later. */
+static bool place_sections(struct slim_elf *slim, bool loaded)
+{
+    for (size_t i = 1; i < slim->sections.count; i++) {
+        GElf_Shdr *section = &slim->sections.items[i];
+        if (section->sh_type == SHT_NOBITS || !(section->sh_flags & SHF_ALLOC) == loaded)
+            continue;
+        uint64_t to = loaded ? section->sh_offset : aligned_end(slim);
+        if (!add_piece(slim, section->sh_offset, to, section->sh_size))
+            return false;
+        section->sh_offset = to;
+    }
+    return true;
+}
+
+static bool plan(struct slim_elf *slim, bool unwinding)
+{
+    const GElf_Ehdr *header = &slim->header;
+    return gelf_getehdr(slim->elf, &slim->header) && header->e_ident[EI_DATA] == NATIVE_ORDER &&
+           add_piece(slim, 0, 0, gelf_fsize(slim->elf, ELF_T_EHDR, 1, EV_CURRENT)) &&
+           add_piece(slim, header->e_phoff, header->e_phoff,
+                     (uint64_t)header->e_phnum * header->e_phentsize) &&
+           choose_sections(slim, unwinding) && place_sections(slim, true) &&
+           place_sections(slim, false);
+}
+
+struct slim_elf *slim_elf_plan(int fd, bool unwinding)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return NULL;
+    elf_version(EV_CURRENT);
+    struct slim_elf *slim = xcalloc(1, sizeof(*slim));
+    slim->fd = fd;
+    slim->file_size = (uint64_t)status.st_size;
+    slim->elf = elf_begin(fd, ELF_C_READ, NULL);
+    if (slim->elf && plan(slim, unwinding))
+        return slim;
+    slim_elf_delete(slim);
+    return NULL;
+}
+
+uint64_t slim_elf_size(const struct slim_elf *slim)
+{
+    return slim->size + slim->sections.count * sizeof(GElf_Shdr);
+}
+
+bool slim_elf_has_symtab(const struct slim_elf *slim)
+{
+    return slim->has_symtab;
+}
+
+static bool put(int output, const void *bytes, size_t length, uint64_t offset)
+{
+    return pwrite(output, bytes, length, (off_t)offset) == (ssize_t)length;
+}
+
+static bool write_table_64(const struct slim_elf *slim, int output, Elf64_Off at)
+{
+    return put(output, slim->sections.items, slim->sections.count * sizeof(Elf64_Shdr), at) &&
+           put(output, &at, sizeof(at), offsetof(Elf64_Ehdr, e_shoff));
+}
+
+static bool write_table_32(const struct slim_elf *slim, int output, Elf32_Off at)
+{
+    for (size_t i = 0; i < slim->sections.count; i++) {
+        Elf32_Shdr section = *elf32_getshdr(elf_getscn(slim->elf, i));
+        section.sh_type = slim->sections.items[i].sh_type;
+        section.sh_offset = (Elf32_Off)slim->sections.items[i].sh_offset;
+        if (!put(output, &section, sizeof(section), at + i * sizeof(section)))
+            return false;
+    }
+    return put(output, &at, sizeof(at), offsetof(Elf32_Ehdr, e_shoff));
+}
+
+bool slim_elf_write(struct slim_elf *slim, int output)
+{
+    VEC_FOREACH (piece, &slim->pieces)
+        if (!copy_range(slim->fd, piece->from, piece->length, output, piece->to))
+            return false;
+    return slim->header.e_ident[EI_CLASS] == ELFCLASS64
+               ? write_table_64(slim, output, aligned_end(slim))
+               : write_table_32(slim, output, (Elf32_Off)aligned_end(slim));
+}
+
+void slim_elf_delete(struct slim_elf *slim)
+{
+    if (!slim)
+        return;
+    elf_end(slim->elf);
+    VEC_FREE(&slim->sections);
+    VEC_FREE(&slim->pieces);
+    free(slim);
+}

@@ -1,0 +1,160 @@
+#!/usr/bin/env bats
+# Symbols that outlive their process, and the symbol archive.
+# shellcheck disable=SC2016,SC2154 # scripts are quoted whole; bats sets variables
+
+load helpers/common
+load helpers/perf
+
+setup() {
+    perf_setup
+    require_namespaces
+}
+
+teardown() {
+    perf_teardown
+}
+
+# Runs a script in mount and pid namespaces with a /tmp of their own, which holds copies of the
+# files of ./image. Unmounting it at the end fails if anybody has a file open there.
+in_container() {
+    unshare --mount --pid --fork bash -ec 'cd image; mount -t tmpfs none /tmp; cp -r ./* /tmp; cd /
+        eval "$0"; umount -n /tmp' "$1"
+}
+
+keeper_pid() {
+    jq '.. | objects | select(.label? == "symbol keeper") | .pid' kerneltools-run.json
+}
+
+is_saved() { # BINARY
+    local id
+    id=$(readelf -n "$1" | awk '/Build ID/ { print $3 }')
+    [[ -e kerneltools-symbols/.build-id/${id:0:2}/${id:2}/elf ]]
+}
+
+@test "a container that is gone by stop has its binaries and JIT code named, by either backend" {
+    mkdir image
+    build_burner with_id image/a
+    build_burner without_id image/b -Wl,--build-id=none
+    build_burner in_debug_file image/c -g
+    objcopy --only-keep-debug image/c image/c.debug
+    strip image/c
+    local backend name
+    for backend in external builtin; do
+        start_perf --backend $backend
+        in_container '/tmp/a 0.2; /tmp/b 0.2; /tmp/c 0.2; /tmp/a 0.2 jit'
+        stop_perf 0
+        for name in with_id without_id in_debug_file 'generated code'; do
+            assert_between "$(samples_in "$name")" 10 40 || fail "$backend, $name"
+        done
+        assert_equal "$(perf_samples_in with_id)" "$(samples_in with_id)"
+        assert_equal "$(perf_samples_in in_debug_file)" "$(samples_in in_debug_file)"
+        [[ ! -e kerneltools-symbols ]]
+        rm -r "$HOME/.debug"
+    done
+}
+
+@test "Node's perf map and jitdump are followed into a container" {
+    require_program node
+    mkdir image
+    echo 'function spinInScript(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) | 0; return s; }
+        for (let s = 0; process.cpuUsage().user < 5e5;) s += spinInScript(1e6);' >image/spin.js
+    local flag
+    for flag in --perf-basic-prof --perf-prof; do
+        start_perf
+        in_container "cd /tmp; $(command -v node) $flag spin.js; cd /"
+        stop_perf 0 --perf-archive OFF
+        assert_contains "$(kerneltools-report folded --comm node . 2>&1)" spinInScript
+    done
+}
+
+@test "a binary that is rebuilt, overwritten or deleted mid-run keeps each build's names" {
+    build_burner first_build app
+    build_burner second_build second
+    build_burner third_build third
+    hold bash -c './app 0.2; rm app; cp second app; ./app 0.2; cp third app; ./app 0.2; rm app'
+    start_perf --pid "$WAITING"
+    release
+    stop_perf 0
+    local name
+    for name in first_build second_build third_build; do
+        assert_between "$(samples_in $name)" 10 30 || fail $name
+    done
+}
+
+@test "a process that ran before start, from a deleted file, is named after it ends" {
+    build_burner early app
+    cp app copy
+    ./app 60 3>&- &
+    BACKGROUND+=($!)
+    wait_until grep -q "$PWD/app" "/proc/$!/maps"
+    rm app
+    start_perf --pid $! --perf-frequency 999
+    wait_until is_saved copy
+    "$PROGRAMS/named_burn" 0.1
+    kill $!
+    stop_perf 0
+    assert_between "$(samples_in early)" 5 100000
+}
+
+@test "the keeper runs at low priority on the housekeeping CPUs, and stores a build once" {
+    build_burner twin app
+    cp app copy
+    hold bash -c './app 0.1; ./copy 0.1; echo >ran; exec sleep 60'
+    local first keeper
+    first=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+    HK_CPUS=$first start_perf --pid "$WAITING"
+    echo >"$BATS_TEST_TMPDIR/gate"
+    wait_until test -e ran
+    BACKGROUND+=("$(pgrep -P "$WAITING")")
+    wait_until is_saved app
+    keeper=$(keeper_pid)
+    assert_between "$(ps -o ni= -p "$keeper" | xargs)" 10 19
+    assert_equal "$(awk '/^Cpus_allowed_list/ { print $2 }' "/proc/$keeper/status")" "$first"
+    assert_equal "$(grep -rlw twin kerneltools-symbols | wc -l)" 1
+    assert_equal "$(stat -c %a kerneltools-symbols)" 700
+}
+
+@test "saving symbols gives way to the recording when the disk is nearly full" {
+    run unshare --mount bash -c 'mkdir small; mount -t tmpfs -o size=24M none small; cd small
+        kerneltools-start --subtools perf --pid $$ --min-free-space 16M || exit
+        "$0" 0.2; kerneltools-stop && kerneltools-report folded .' "$PROGRAMS/named_burn"
+    assert_equal "$status" 0
+    assert_contains "$output" "close to --min-free-space"
+    assert_contains "$output" ";burn "
+}
+
+@test "a container's link does not make the keeper copy a file of the host" {
+    echo "0 ffffffffffff the host's own file" >"$HOME/private"
+    mkdir -p root/tmp
+    build_burner unused root/app -static
+    mkdir -p "root$HOME"
+    ln -s "$HOME/private" root/tmp/perf-1.map
+    start_perf
+    unshare --pid --fork chroot root /app 0.2 jit
+    stop_perf 0 --perf-archive OFF
+    assert_between "$(samples_in 'generated code')" 10 40
+}
+
+@test "the archive has what was hit: small binaries whole, large ones as symbols, the kernel's too" {
+    build_burner in_small small
+    echo 'const char ballast[30 << 20] = {1};' >ballast.c
+    build_burner in_large large ballast.c
+    hold bash -c './small 0.2; ./large 0.2; dd if=/dev/urandom of=/dev/null bs=1M count=50 status=none'
+    start_perf --pid "$WAITING"
+    release
+    stop_perf 0
+    mv small "$HOME"
+    rm large
+    assert_between "$(perf_samples_in in_large)" 10 40
+    cmp "$HOME/small" "$HOME/.debug$PWD"/small/*/elf
+    assert_between "$(stat -c %s "$HOME/.debug$PWD"/large/*/elf)" 1000 100000
+    refute_contains "$(tar tf perf.data.tar.bz2)" kerneltools-start
+
+    # On another machine, the running kernel is not the recorded one.
+    local kernel
+    kernel=$(perf script -i "$HOME/perf.data" -F ip,sym | grep ffffffff)
+    assert_contains "$kernel" vfs_read
+    assert_equal "$(unshare --mount sh -c 'mount --bind /dev/null /proc/kallsyms &&
+        mount --bind /dev/null /sys/kernel/notes && perf script -i ~/perf.data -F ip,sym' |
+        grep ffffffff)" "$kernel"
+}
