@@ -205,20 +205,28 @@ bool binary_load(struct binary *binary, const struct object_origin *origin,
     elf_symbols_add(&binary->symbols, &binary->file, SHT_DYNSYM);
     symbol_table_finish(&binary->symbols);
     elf_symbols_read_plt(&binary->stubs, &binary->symbols, &binary->file);
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(binary->file.elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+            VEC_PUSH(&binary->code_segments, segment);
     return true;
 }
 
 struct symbol *binary_find(const struct binary *binary, uint64_t offset)
 {
-    uint64_t address;
-    if (!binary->file.elf || !elf_address_of_offset(&binary->file, offset, &address))
-        return NULL;
-    struct symbol *symbol = symbol_table_find(&binary->symbols, address);
-    return symbol ? symbol : symbol_table_find(&binary->stubs, address);
+    VEC_FOREACH (segment, &binary->code_segments) {
+        if (offset - segment->p_offset >= segment->p_filesz)
+            continue;
+        uint64_t address = offset - segment->p_offset + segment->p_vaddr;
+        struct symbol *symbol = symbol_table_find(&binary->symbols, address);
+        return symbol ? symbol : symbol_table_find(&binary->stubs, address);
+    }
+    return NULL;
 }
 
 void binary_free(struct binary *binary)
 {
+    VEC_FREE(&binary->code_segments);
     symbol_table_free(&binary->symbols);
     symbol_table_free(&binary->stubs);
     elf_file_close(&binary->debug);

@@ -11,6 +11,7 @@ struct binary {
     struct elf_file file;
     struct elf_file debug; /* its separate debug file or its .gnu_debugdata, if it needs one */
     bool saw_other_build;
+    VEC(GElf_Phdr) code_segments;
     struct symbol_table symbols, stubs;
 };
 

@@ -72,14 +72,3 @@ size_t elf_symbols_add(struct symbol_table *table, const struct elf_file *file, 
         }
     return table->symbols.count - before;
 }
-
-bool elf_address_of_offset(const struct elf_file *file, uint64_t offset, uint64_t *address)
-{
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
-            *address = offset - segment.p_offset + segment.p_vaddr;
-            return true;
-        }
-    return false;
-}

@@ -12,6 +12,3 @@ size_t elf_symbols_add(struct symbol_table *table, const struct elf_file *file, 
  * symbols, names the stubs of indirect functions. */
 void elf_symbols_read_plt(struct symbol_table *stubs, const struct symbol_table *known,
                           const struct elf_file *file);
-
-/* The virtual address at which a byte of the file is loaded. False when it is not. */
-bool elf_address_of_offset(const struct elf_file *file, uint64_t offset, uint64_t *address);

@@ -40,22 +40,25 @@ static uint64_t context_of(uint16_t misc)
     }
 }
 
-/* The chain lacks the sampled instruction when it is empty, or only of another context. */
-static bool chain_has_leaf(struct cursor chain, uint64_t context)
+/* Takes the leaf off the recorded chain. One that is empty, or only of another context, lacks it. */
+static uint64_t take_leaf(struct cursor *chain, uint64_t context, uint64_t sampled_address)
 {
-    uint64_t first = cursor_u64(&chain);
-    uint64_t leaf = first == context ? cursor_u64(&chain) : first;
-    return !chain.overrun && leaf < PERF_CONTEXT_MAX;
+    struct cursor rest = *chain;
+    uint64_t first = cursor_u64(&rest);
+    uint64_t leaf = first == context ? cursor_u64(&rest) : first;
+    if (rest.overrun || leaf >= PERF_CONTEXT_MAX)
+        return sampled_address;
+    *chain = rest;
+    return leaf;
 }
 
 /* With LBR call stacks, the processor's list of calls is the user part of the stack. */
-static size_t append_calls(uint64_t *chain, size_t length, struct cursor calls, bool in_user)
+static size_t append_calls(uint64_t *chain, size_t length, struct cursor calls)
 {
     size_t user = 0;
     while (user < length && chain[user] != PERF_CONTEXT_USER)
         user++;
-    bool has_user_leaf = user + 1 < length && (in_user || chain[user + 1] < PERF_CONTEXT_MAX);
-    length = has_user_leaf ? user + 2 : user;
+    length = user + 1 < length ? user + 2 : length;
     chain[length++] = PERF_CONTEXT_USER;
     while (calls.left) {
         struct perf_branch_entry call;
@@ -80,17 +83,15 @@ static void queue_sample(struct intake *intake, struct perf_event_header record,
         .event = fields->event - intake->header->events.list.items,
     };
     uint64_t *chain = sample->chain;
-    size_t length = 0;
-    chain[length++] = context_of(record.misc);
-    if (!chain_has_leaf(fields->chain, chain[0]))
-        chain[length++] = fields->ip < PERF_CONTEXT_MAX ? fields->ip : 0;
-    if (fields->chain.left)
-        memcpy(chain + length, fields->chain.at, fields->chain.left);
-    length += fields->chain.left / sizeof(uint64_t);
+    struct cursor callers = fields->chain;
+    chain[0] = context_of(record.misc);
+    chain[1] = take_leaf(&callers, chain[0], fields->ip);
+    size_t length = 2 + callers.left / sizeof(*chain);
+    cursor_copy(&callers, chain + 2, callers.left);
     if (length > 3 && chain[length - 2] == CONTEXT_USER_DEFERRED)
         length -= 2; /* the mark, and a cookie that is no address */
     if (fields->calls.left)
-        length = append_calls(chain, length, fields->calls, chain[0] == PERF_CONTEXT_USER);
+        length = append_calls(chain, length, fields->calls);
     sample->length = length;
 }
 

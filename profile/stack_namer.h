@@ -8,13 +8,13 @@
 struct stack_namer {
     struct objects *objects;
     struct task_process kernel;
-    struct named_address *cache;
+    struct stack_caches *caches;
     VEC(uint32_t) frames;
 };
 
 void stack_namer_map_kernel(struct stack_namer *namer, struct mapping mapping);
 
-/* `chain` is leaf first. It starts with a PERF_CONTEXT mark, and has an address. */
+/* `chain` is leaf first. It starts with a PERF_CONTEXT mark and an address. */
 uint32_t stack_namer_name(struct stack_namer *namer, const struct task_process *process,
                           const uint64_t *chain, size_t length, uint64_t time);
 

@@ -4,7 +4,7 @@
 
 #include "lib/text.h"
 
-#define NESTING_LIMIT 16 /* symbols to step back over in search of one that encloses them */
+#define NESTING_LIMIT 1024 /* symbols to step back over in search of one that encloses them */
 #define DIGIT_BITS 11
 
 /* A stable radix sort, over only the digits in which addresses differ: large programs have
@@ -42,14 +42,38 @@ static void sort_by_start(struct symbol_table *table)
     table->symbols.capacity = count;
 }
 
+/* A search of the whole table would miss the processor's cache at almost every step. */
+static void index_slices(struct symbol_table *table)
+{
+    const struct symbol *all = table->symbols.items;
+    size_t count = table->symbols.count;
+    uint64_t span = all[count - 1].start - all[0].start;
+    while (span >> table->slice_bits > count)
+        table->slice_bits++;
+    VEC_EXTEND(&table->before_slice, (span >> table->slice_bits) + 2);
+    size_t before = 0;
+    for (size_t slice = 0; slice < table->before_slice.count; slice++) {
+        while (before < count && (all[before].start - all[0].start) >> table->slice_bits < slice)
+            before++;
+        table->before_slice.items[slice] = before;
+    }
+}
+
 void symbol_table_finish(struct symbol_table *table)
 {
+    if (!table->symbols.count)
+        return;
     sort_by_start(table);
+    index_slices(table);
+    uint64_t reach = 0;
     for (size_t i = 1; i < table->symbols.count; i++) {
         struct symbol *symbol = &table->symbols.items[i - 1];
         uint64_t gap = symbol[1].start - symbol->start;
         if (symbol->open_ended && gap < symbol->size)
             symbol->size = gap;
+        if (symbol->start + symbol->size > reach)
+            reach = symbol->start + symbol->size;
+        symbol[1].overlapped = reach > symbol[1].start;
     }
 }
 
@@ -80,8 +104,10 @@ static struct symbol *settle_aliases(const struct symbol_table *table, struct sy
         if (!covers(alias, address))
             continue;
         uint32_t size = alias->size > last->size ? alias->size : last->size;
-        if (!is_better_alias(last, alias))
-            *last = *alias;
+        if (!is_better_alias(last, alias)) {
+            last->name = alias->name;
+            last->binding = alias->binding;
+        }
         last->size = size;
         alias->size = 0;
     }
@@ -90,7 +116,12 @@ static struct symbol *settle_aliases(const struct symbol_table *table, struct sy
 
 struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
-    size_t low = 0, high = table->symbols.count;
+    if (!table->before_slice.count || address < table->symbols.items[0].start)
+        return NULL;
+    uint64_t slice = (address - table->symbols.items[0].start) >> table->slice_bits;
+    if (slice > table->before_slice.count - 2)
+        slice = table->before_slice.count - 2;
+    size_t low = table->before_slice.items[slice], high = table->before_slice.items[slice + 1];
     while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (table->symbols.items[middle].start > address)
@@ -102,6 +133,8 @@ struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t addr
         struct symbol *symbol = &table->symbols.items[low - back];
         if (covers(symbol, address))
             return symbol->frame_plus_one ? symbol : settle_aliases(table, symbol, address);
+        if (!symbol->overlapped)
+            break;
     }
     return NULL;
 }
@@ -117,6 +150,7 @@ uint64_t symbol_table_address_of(const struct symbol_table *table, const char *n
 void symbol_table_free(struct symbol_table *table)
 {
     VEC_FREE(&table->symbols);
+    VEC_FREE(&table->before_slice);
 }
 
 /* Rust goes first, since its older names are valid C++ too. cplus_demangle() does the same, but

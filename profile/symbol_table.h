@@ -20,12 +20,16 @@ struct symbol {
     uint32_t frame_plus_one; /* for the table's user; 0 until the symbol is first hit */
     uint16_t module;         /* likewise */
     uint8_t binding;
-    bool open_ended; /* its size is only a bound: it ends where the next one starts */
-    bool is_plt;
+    bool open_ended : 1; /* its size is only a bound: it ends where the next one starts */
+    bool overlapped : 1; /* an earlier one reaches into it; the table works this out */
+    bool is_plt : 1;
 };
 
 struct symbol_table {
     VEC(struct symbol) symbols;
+    /* For each equal slice of the addresses, how many symbols start before it. */
+    VEC(uint32_t) before_slice;
+    unsigned slice_bits;
 };
 
 void symbol_table_finish(struct symbol_table *table);

@@ -4,9 +4,13 @@
 
 static struct task *slot_of(struct tasks *tasks, int32_t tid)
 {
-    uint32_t number = intern_add(&tasks->tids, &tid, sizeof(tid));
-    VEC_EXTEND(&tasks->list, number + 1);
-    return &tasks->list.items[number];
+    uint32_t *recent = &tasks->recent[(uint32_t)tid % ARRAY_LEN(tasks->recent)];
+    if (*recent >= tasks->list.count || tasks->list.items[*recent].tid != tid) {
+        *recent = intern_add(&tasks->tids, &tid, sizeof(tid));
+        VEC_EXTEND(&tasks->list, *recent + 1);
+        tasks->list.items[*recent].tid = tid;
+    }
+    return &tasks->list.items[*recent];
 }
 
 static void drop_space(struct tasks *tasks, struct address_space *space)
@@ -18,7 +22,7 @@ static void drop_space(struct tasks *tasks, struct address_space *space)
 static void forget(struct tasks *tasks, struct task *task)
 {
     struct task_process *process = task->process;
-    *task = (struct task){0};
+    *task = (struct task){.tid = task->tid};
     if (!process || --process->thread_count)
         return;
     drop_space(tasks, &process->space);
@@ -37,7 +41,7 @@ static struct task_process *new_process(struct tasks *tasks)
 static struct task *create(struct tasks *tasks, int32_t pid, int32_t tid,
                            struct task_process *process, const struct task *parent)
 {
-    struct task task = {.pid = pid, .process = process, .named = parent && parent->named};
+    struct task task = {.pid = pid, .tid = tid, .process = process, .named = parent && parent->named};
     if (task.named) {
         task.comm = parent->comm;
     } else {

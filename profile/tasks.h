@@ -16,7 +16,7 @@ struct task_process {
 };
 
 struct task {
-    int32_t pid;
+    int32_t pid, tid;
     uint32_t comm; /* text */
     bool named;
     uint64_t exit_number; /* 0 while it lives */
@@ -28,6 +28,7 @@ struct tasks {
     struct profile *profile;
     struct intern tids;
     VEC(struct task) list;
+    uint32_t recent[1024]; /* a guess at the place in `list`, by the low bits of the tid */
     uint64_t versions, exits;
     size_t mapping_count;
     uint32_t exited[TASKS_KEPT_AFTER_EXIT];
