@@ -1,0 +1,65 @@
+/* What each column of an interval log means. docs/metrics.md is this table for people. */
+#pragma once
+
+#include <stdbool.h>
+
+enum dialect {
+    DIALECT_TURBOSTAT,
+    DIALECT_CPUSTAT,
+    DIALECT_PERF_STAT, /* every column but times and ids counts an event */
+};
+
+enum column_role {
+    ROLE_VALUE,
+    ROLE_TIME,     /* when the interval ended */
+    ROLE_DURATION, /* how long it was */
+    ROLE_IGNORED,
+    ROLE_CPU, /* the ids, from here on */
+    ROLE_CORE,
+    ROLE_DIE,
+    ROLE_NODE,
+    ROLE_PACKAGE,
+    ROLE_OTHER_ID,
+};
+
+/* In the order of a table's columns. */
+enum scope {
+    SCOPE_UNKNOWN,
+    SCOPE_CPU,
+    SCOPE_CORE,
+    SCOPE_PACKAGE,
+    SCOPE_SYSTEM,
+};
+
+/* How cells of one kind are printed, and what is stored for them. */
+struct unit {
+    const char *class_name, *aggregation;
+    int exponent;    /* the value is the cell times this power of ten */
+    int decimals;    /* as turbostat prints it; -1 when that is not known */
+    bool per_second; /* and then divided by the interval */
+};
+
+struct column {
+    char *name;
+    enum column_role role;
+    enum scope scope;
+    const struct unit *unit; /* this and the types are for values only */
+    char *type;
+    const char *system_type; /* if set, the summary row is stored under it beside finer rows */
+    bool known;              /* by its name or its family, rather than by the general rule */
+    bool hexadecimal;        /* a raw counter; learnt from its cells */
+};
+
+extern const struct unit unit_level, unit_percent, unit_count;
+
+/* Takes over `name`. */
+struct column column_describe(char *name, enum dialect dialect);
+
+/* Makes a column that is not known by name the entry count of an idle state. */
+void column_set_idle_count(struct column *column);
+void column_free(struct column *column);
+
+static inline bool column_is_id(const struct column *column)
+{
+    return column->role >= ROLE_CPU;
+}

@@ -1,0 +1,127 @@
+#include "metrics/layout.h"
+
+#include <ctype.h>
+
+#include "lib/intern.h"
+#include "lib/text.h"
+
+#define NAME_LIMIT 200
+#define PREFIX_LIMIT 8
+
+static bool may_be_name(const struct cell *cell)
+{
+    unsigned char first = cell->text[0];
+    return cell->kind == CELL_WORD && cell->length <= NAME_LIMIT &&
+           (isalnum(first) || first == '%' || first == '_') && cell->text[cell->length - 1] != ':';
+}
+
+static struct column describe(const struct cell *cell, enum dialect dialect)
+{
+    return column_describe(xstrndup(cell->text, cell->length), dialect);
+}
+
+/* A header is mostly known names, or begins with a known one and is separated by tabs. What
+ * precedes the first known name is a prefix, if it holds anything that cannot be a name. */
+bool layout_recognize(const struct cell *cells, size_t count, enum dialect dialect, size_t *prefix)
+{
+    size_t first = count;
+    while (first > 0 && may_be_name(&cells[first - 1]))
+        first--;
+    if (first > PREFIX_LIMIT)
+        return false;
+
+    size_t known = 0, first_known = count;
+    for (size_t i = first; i < count; i++) {
+        struct column column = describe(&cells[i], dialect);
+        if (column.known && !known++)
+            first_known = i;
+        column_free(&column);
+    }
+    if (!known)
+        return false;
+    *prefix = first ? first_known : 0;
+    const struct cell *lead = &cells[first_known];
+    bool sure = lead->text[lead->length] == '\t' || cell_is(lead, "Time_Of_Day_Seconds");
+    return 2 * known >= count - first || (sure && first_known == *prefix);
+}
+
+/* Idle states may have any name, but their residency column gives them away. */
+static void find_idle_counts(struct layout *layout)
+{
+    VEC_FOREACH (column, &layout->columns) {
+        if (column->known || column->scope != SCOPE_UNKNOWN || column->unit == &unit_percent)
+            continue;
+        AUTO_FREE char *residency = xasprintf("%s%%", column->name);
+        VEC_FOREACH (other, &layout->columns)
+            if (text_equal(other->name, residency))
+                column_set_idle_count(column);
+    }
+}
+
+static void claim_type(struct intern *taken, struct column *column)
+{
+    AUTO_FREE char *wanted = xstrdup(column->type);
+    for (int number = 2; intern_find(taken, column->type, strlen(column->type)) != INTERN_NONE;
+         number++) {
+        free(column->type);
+        column->type = xasprintf("%s-%d", wanted, number);
+        column->system_type = NULL;
+    }
+    intern_add(taken, column->type, strlen(column->type));
+    if (column->system_type)
+        intern_add(taken, column->system_type, strlen(column->system_type));
+}
+
+/* Known columns choose first, so that an added counter never takes a documented type. */
+static void separate_types(struct layout *layout)
+{
+    struct intern taken = {0};
+    for (int known = 1; known >= 0; known--)
+        VEC_FOREACH (column, &layout->columns)
+            if (column->role == ROLE_VALUE && column->known == known)
+                claim_type(&taken, column);
+    intern_free(&taken);
+}
+
+struct layout *layout_new(const struct cell *names, size_t count, enum dialect dialect)
+{
+    struct layout *layout = xcalloc(1, sizeof(*layout));
+    for (size_t i = 0; i < count; i++) {
+        struct column column = describe(&names[i], dialect);
+        layout->roles |= 1u << column.role;
+        layout->id_count += column_is_id(&column);
+        if (!layout_has(layout, ROLE_VALUE))
+            layout->first_value = i + 1;
+        VEC_PUSH(&layout->columns, column);
+    }
+    find_idle_counts(layout);
+    separate_types(layout);
+    return layout;
+}
+
+void layout_delete(struct layout *layout)
+{
+    VEC_FOREACH (column, &layout->columns)
+        column_free(column);
+    VEC_FREE(&layout->columns);
+    free(layout);
+}
+
+bool layout_may_end_row(const struct layout *layout, size_t cell_count)
+{
+    if (cell_count == 0 || cell_count >= layout->columns.count)
+        return cell_count == layout->columns.count;
+    enum scope last = layout->columns.items[cell_count - 1].scope;
+    enum scope next = layout->columns.items[cell_count].scope;
+    return last != next || last == SCOPE_UNKNOWN;
+}
+
+/* Cells shift from the core columns on, or from a name that is really two run together. */
+size_t layout_stable_columns(const struct layout *layout)
+{
+    size_t count = layout->first_value;
+    while (count < layout->columns.count && layout->columns.items[count].known &&
+           layout->columns.items[count].scope == SCOPE_CPU)
+        count++;
+    return count;
+}

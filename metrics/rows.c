@@ -1,0 +1,177 @@
+#include "metrics/rows.h"
+
+#include <string.h>
+
+#include "metrics/metric.h"
+
+#define ID_LIMIT INT32_MAX
+
+static bool has_hex_mark(const struct cell *cell)
+{
+    return cell->length > 2 && cell->text[0] == '0' && cell->text[1] == 'x';
+}
+
+static bool read_id(const struct cell *cell, int *id)
+{
+    uint64_t number = cell->digits;
+    bool decimal = cell->kind == CELL_NUMBER && !cell->decimals && cell->length <= 10;
+    if (cell->kind == CELL_DASH || (decimal && cell->text[0] == '-')) {
+        *id = METRIC_NO_ID;
+        return true;
+    }
+    if (!decimal && !(has_hex_mark(cell) && cell_hex(cell, &number)))
+        return false;
+    *id = (int)(number & ID_LIMIT);
+    return true;
+}
+
+static bool take_id(struct row *row, enum column_role role, const struct cell *cell)
+{
+    int id;
+    if (!read_id(cell, &id))
+        return false;
+    row->summary &= id == METRIC_NO_ID;
+    int *places[] = {[ROLE_CPU] = &row->ids.cpu,         [ROLE_CORE] = &row->ids.core,
+                     [ROLE_DIE] = &row->ids.die,         [ROLE_NODE] = &row->ids.node,
+                     [ROLE_PACKAGE] = &row->ids.package, [ROLE_OTHER_ID] = &id};
+    *places[role] = id;
+    return true;
+}
+
+/* Raw counters are hexadecimal, in new versions with no mark but their padding to 8 or 16
+ * digits. Their summary means nothing. */
+static bool read_raw(struct column *column, const struct cell *cell, bool summary, double *value)
+{
+    uint64_t number;
+    bool padded = (cell->length == 8 || cell->length == 16) &&
+                  (cell->text[0] == '0' || cell->kind == CELL_WORD);
+    if (!(column->hexadecimal || padded || has_hex_mark(cell)) || !cell_hex(cell, &number))
+        return false;
+    column->hexadecimal = true;
+    *value = summary ? NAN : (double)number;
+    return true;
+}
+
+static bool looks_out_of_place(const struct column *column, const struct cell *cell)
+{
+    if (cell->kind == CELL_MERGED)
+        return true;
+    if (cell->kind != CELL_NUMBER || !column->unit || column->unit->decimals < 0)
+        return false;
+    return column->unit->decimals ? cell->decimals < 1 || cell->decimals > 2 : cell->decimals > 0;
+}
+
+/* Whole numbers that ran together or were cut look like any other, so a damaged row is sound
+ * only up to its last two-decimal cell before anything looks out of place. */
+static size_t sound_cells(const struct layout *layout, const struct cell *cells, size_t count,
+                          bool ends_soundly)
+{
+    size_t sound = layout->first_value;
+    for (size_t i = sound; i < count; i++) {
+        if (looks_out_of_place(&layout->columns.items[i], &cells[i]))
+            return sound;
+        if (cells[i].kind == CELL_NUMBER && cells[i].decimals == 2)
+            sound = i + 1;
+    }
+    return ends_soundly ? count : sound;
+}
+
+static void check_length(const struct row_source *source, bool merged, struct row *row,
+                         struct faults *faults)
+{
+    const struct layout *layout = source->layout;
+    row->overlong = source->count > layout->columns.count;
+    if (row->overlong) {
+        row->count = sound_cells(layout, source->cells, layout_stable_columns(layout), true);
+    } else if (merged || (source->strict && !layout_may_end_row(layout, source->count))) {
+        row->count = sound_cells(layout, source->cells, source->count, false);
+        faults_loss(faults, source->line, "%s; left out its cells from %s on",
+                    merged ? "cells of this row run together" : "this row is cut or lacks a tab",
+                    layout->columns.items[row->count].name);
+    } else {
+        row->ragged = source->count < layout->columns.count;
+    }
+}
+
+/* Preamble lines can begin with a number too, but not with several. */
+static bool reject(const struct row_source *source, struct faults *faults)
+{
+    size_t leading = 0;
+    while (leading < source->count && source->cells[leading].kind != CELL_WORD)
+        leading++;
+    if (leading > 2 || (leading && leading == source->layout->first_value &&
+                        source->count == source->layout->columns.count))
+        faults_loss(faults, source->line, "this row does not fit its header; left it out");
+    return false;
+}
+
+static bool read_cells(const struct row_source *source, struct row *row, double *values,
+                       struct faults *faults)
+{
+    struct layout *layout = source->layout;
+    size_t words = 0, word_at = 0;
+    bool merged = false;
+    row->count = source->count < layout->columns.count ? source->count : layout->columns.count;
+    for (size_t i = 0; i < row->count; i++) {
+        struct column *column = &layout->columns.items[i];
+        const struct cell *cell = &source->cells[i];
+        values[i] = NAN;
+        if (column->role == ROLE_VALUE) {
+            if (column->unit->decimals < 0 && read_raw(column, cell, row->summary, &values[i]))
+                continue;
+            values[i] = cell_value(cell, column->unit->exponent);
+            merged |= cell->kind == CELL_MERGED;
+            if (cell->kind == CELL_WORD && !words++)
+                word_at = i;
+        } else if (column->role == ROLE_TIME) {
+            row->time = microseconds(cell_value(cell, 0));
+        } else if (column->role == ROLE_DURATION) {
+            row->length = microseconds(cell_value(cell, 0));
+        } else if (column_is_id(column) && !take_id(row, column->role, cell)) {
+            return reject(source, faults);
+        }
+    }
+    if (words > 1 || (words && (word_at == 0 || !layout_may_end_row(layout, source->count))))
+        return reject(source, faults);
+    if (words)
+        faults_note(faults, source->line, "%s is '%.*s', which is no number; left a gap",
+                    layout->columns.items[word_at].name, (int)source->cells[word_at].length,
+                    source->cells[word_at].text);
+    check_length(source, merged, row, faults);
+    return true;
+}
+
+/* Before 2014 the summary row had blanks for its ids. */
+static bool has_blank_ids(const struct row_source *source)
+{
+    const struct layout *layout = source->layout;
+    return layout->id_count && layout->id_count == layout->first_value &&
+           source->count + layout->id_count == layout->columns.count &&
+           source->cells[0].kind == CELL_NUMBER && source->cells[0].decimals;
+}
+
+bool row_read(const struct row_source *source, struct row *row, double *values,
+              struct faults *faults)
+{
+    *row = (struct row){
+        .ids = {METRIC_NO_ID, METRIC_NO_ID, METRIC_NO_ID, METRIC_NO_ID, METRIC_NO_ID},
+        .summary = source->layout->id_count > 0,
+        .line = source->line,
+    };
+    if (has_blank_ids(source)) {
+        size_t ids = source->layout->id_count;
+        struct row_source filled = *source;
+        AUTO_FREE struct cell *cells = xcalloc(ids + source->count, sizeof(*cells));
+        for (size_t i = 0; i < ids; i++)
+            cells[i] = (struct cell){.text = "-", .length = 1, .kind = CELL_DASH};
+        memcpy(cells + ids, source->cells, source->count * sizeof(*cells));
+        filled.cells = cells;
+        filled.count += ids;
+        return read_cells(&filled, row, values, faults);
+    }
+    const struct cell *lead = &source->cells[0];
+    if (source->count < source->layout->first_value ||
+        (source->layout->first_value && lead->kind == CELL_WORD && !has_hex_mark(lead)))
+        return reject(source, faults);
+    return read_cells(source, row, values, faults);
+}

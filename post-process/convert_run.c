@@ -1,0 +1,203 @@
+#include "post-process/convert_run.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/files.h"
+#include "lib/log.h"
+#include "lib/text.h"
+#include "metrics/crucible_sink.h"
+#include "profile/input.h"
+#include "views/run_outputs.h"
+
+#define REPORT_FILE "report.html"
+
+struct contents {
+    bool logs, profile;
+};
+
+/* The steps of one run. It has failed only when none of them gave anything. */
+struct outcome {
+    bool gave, lost;
+};
+
+static void record(struct outcome *outcome, enum status status)
+{
+    outcome->gave |= status != STATUS_FAILED;
+    outcome->lost |= status != STATUS_OK;
+}
+
+static enum status outcome_status(struct outcome outcome)
+{
+    return !outcome.lost ? STATUS_OK : outcome.gave ? STATUS_PARTIAL : STATUS_FAILED;
+}
+
+/* A lone file that is nothing we know is read as a log, whose error says what was expected. */
+static struct contents find_contents(const struct run *run)
+{
+    bool logs = interval_logs_present(run);
+    bool profile = !(run->file && logs) && profile_input_present(run);
+    return (struct contents){logs || (run->file && !profile), profile};
+}
+
+/* The orchestrator ignores the exit codes of start and stop, so this is where people hear. */
+static struct outcome report_subtools(const struct run *run)
+{
+    struct outcome outcome = {0};
+    size_t index;
+    json_t *subtool;
+    json_array_foreach (json_object_get(run->manifest, "subtools"), index, subtool) {
+        const char *name = json_string_value(json_object_get(subtool, "name"));
+        const char *status = json_string_value(json_object_get(subtool, "status"));
+        const char *message = json_string_value(json_object_get(subtool, "message"));
+        if (!name || !status)
+            continue;
+        record(&outcome, text_equal(status, "ok")       ? STATUS_OK
+                         : text_equal(status, "failed") ? STATUS_FAILED
+                                                        : STATUS_PARTIAL);
+        if (text_equal(status, "running"))
+            log_warning("subtool %s is marked running, so its data may be incomplete; run "
+                        "kerneltools-stop in the run's folder first",
+                        name);
+        else if (!text_equal(status, "ok"))
+            log_warning("subtool %s is marked %s: %s", name, status,
+                        message && message[0] ? message : "see the start and stop logs");
+    }
+    return outcome;
+}
+
+static enum status report_nothing(const struct run *run, struct outcome recording)
+{
+    log_info("nothing to convert in %s: it has no interval log or profile%s",
+             text_equal(run->name, ".") ? "this folder" : run->name,
+             recording.gave ? "" : "; kerneltools-start-stderrout.txt may say why");
+    return outcome_status(recording);
+}
+
+static struct outcome feed(const struct run *run, struct contents contents,
+                           const struct profile_outputs *outputs,
+                           const struct convert_settings *settings)
+{
+    struct outcome outcome = {0};
+    if (contents.logs)
+        record(&outcome, interval_logs_read(run, &settings->logs, outputs->metrics));
+    if (contents.profile)
+        record(&outcome, profile_outputs_write(run, outputs));
+    return outcome;
+}
+
+enum status convert_run_to_sink(const struct run *run, struct metric_sink *sink,
+                                const struct convert_settings *settings)
+{
+    struct outcome recording = report_subtools(run);
+    struct contents contents = find_contents(run);
+    if (!contents.logs && !contents.profile)
+        return report_nothing(run, recording);
+    struct outcome outcome = feed(run, contents, &(struct profile_outputs){NULL, sink}, settings);
+    outcome.lost |= recording.lost;
+    return outcome_status(outcome);
+}
+
+static bool prepare_folder(const char *folder, const struct convert_settings *settings)
+{
+    struct stat facts;
+    if (!settings->folder_was_named && lstat(folder, &facts) == 0 && S_ISLNK(facts.st_mode)) {
+        log_error("%s is a symbolic link; remove it, or name a folder with --output-dir", folder);
+        return false;
+    }
+    if (!folder_create(folder) || access(folder, W_OK) != 0) {
+        log_error("cannot write in %s: %m; name another folder with --output-dir", folder);
+        return false;
+    }
+    return true;
+}
+
+/* The indexer leaves plain copies beside ours, and would prefer a stale one. */
+static bool is_metric_file(const char *name, bool of_any_source)
+{
+    static const char *const sources[] = {"turbostat.", "cpustat.", "perf-stat.", "perf-record."};
+    static const char *const endings[] = {".json", ".csv", ".json.xz", ".csv.xz"};
+    static const char prefix[] = "metric-data-";
+    if (!text_starts_with(name, prefix))
+        return false;
+    bool ours = of_any_source, data = false;
+    for (size_t i = 0; i < ARRAY_LEN(sources); i++)
+        ours |= text_starts_with(name + strlen(prefix), sources[i]);
+    for (size_t i = 0; i < ARRAY_LEN(endings); i++)
+        data |= text_ends_with(name, endings[i]);
+    return ours && data;
+}
+
+static bool is_ours(const char *name, const struct convert_settings *settings)
+{
+    if (is_metric_file(name, !settings->folder_was_named) || text_equal(name, CRUCIBLE_INDEX_FILE))
+        return true;
+    return !settings->metrics_only && (profile_outputs_owns(name) || text_equal(name, REPORT_FILE));
+}
+
+/* Results replace their old files by renaming, so a file that kept its inode is stale. */
+struct old_file {
+    char *path;
+    ino_t inode;
+    struct timespec changed;
+};
+
+struct old_files {
+    VEC(struct old_file) list;
+};
+
+static struct old_files list_old_files(const char *folder, const struct convert_settings *settings)
+{
+    struct old_files old = {0};
+    struct strlist names = {0};
+    folder_list(folder, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(folder, names.items[i]);
+        struct stat facts;
+        if (is_ours(names.items[i], settings) && lstat(path, &facts) == 0)
+            VEC_PUSH(&old.list, (struct old_file){xstrdup(path), facts.st_ino, facts.st_ctim});
+    }
+    strlist_free(&names);
+    return old;
+}
+
+static void release_old_files(struct old_files *old, bool remove_stale)
+{
+    VEC_FOREACH (file, &old->list) {
+        struct stat facts;
+        if (remove_stale && lstat(file->path, &facts) == 0 && facts.st_ino == file->inode &&
+            memcmp(&facts.st_ctim, &file->changed, sizeof(file->changed)) == 0 &&
+            unlink(file->path) != 0)
+            log_warning("cannot remove the stale %s: %m", file->path);
+        free(file->path);
+    }
+    VEC_FREE(&old->list);
+}
+
+enum status convert_run_to_files(const struct run *run, const char *folder,
+                                 const struct convert_settings *settings)
+{
+    struct outcome recording = report_subtools(run);
+    struct contents contents = find_contents(run);
+    if (!contents.logs && !contents.profile)
+        return report_nothing(run, recording);
+    bool folder_is_new = !folder_exists(folder);
+    if (!prepare_folder(folder, settings))
+        return STATUS_FAILED;
+
+    struct old_files old = list_old_files(folder, settings);
+    struct profile_outputs outputs = {settings->metrics_only ? NULL : folder,
+                                      crucible_sink_new(folder, settings->logs.threads)};
+    struct outcome outcome = feed(run, contents, &outputs, settings);
+    size_t series_count;
+    if (crucible_sink_finish(outputs.metrics, &series_count) != STATUS_OK)
+        outcome = (struct outcome){.lost = true};
+    if (outcome.gave) {
+        log_info("%zu metric series in %s", series_count, folder);
+    } else if (folder_is_new) {
+        rmdir(folder);
+    }
+    release_old_files(&old, outcome.gave);
+    outcome.lost |= recording.lost;
+    return outcome_status(outcome);
+}
