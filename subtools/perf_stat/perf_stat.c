@@ -8,7 +8,7 @@
 
 static enum status check(struct subtool_run *run)
 {
-    AUTO(selection_free) struct selection selection = {0};
+    AUTO(event_selection_free) struct selection selection = {0};
     subtool_set_backend(run, "builtin");
     if (!selection_make(&selection, run->options))
         return STATUS_FAILED;
@@ -19,7 +19,7 @@ static enum status check(struct subtool_run *run)
 
 static int run_perf_stat(struct subtool_run *run)
 {
-    AUTO(selection_free) struct selection selection = {0};
+    AUTO(event_selection_free) struct selection selection = {0};
     if (!selection_make(&selection, run->options))
         return STATUS_FAILED;
     return counting_record(&selection, options_number(run->options, "interval"));

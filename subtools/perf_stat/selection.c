@@ -109,7 +109,7 @@ bool selection_make(struct selection *selection, const struct options *options)
     return false;
 }
 
-void selection_free(struct selection *selection)
+void event_selection_free(struct selection *selection)
 {
     VEC_FOREACH (event, &selection->events)
         event_free(event);

@@ -11,4 +11,4 @@ struct selection {
 
 /* Changes nothing. False after logging, when nothing can be counted. Free it in either case. */
 bool selection_make(struct selection *selection, const struct options *options);
-void selection_free(struct selection *selection);
+void event_selection_free(struct selection *selection);
