@@ -15,23 +15,28 @@ teardown() {
     counters_teardown
 }
 
-# Hundredths of a second for which the CPU has not been idle, give or take a constant.
-awake_time() {
-    awk -v cpu="cpu$cpu" 'NR == 1 { now = $1 * 100 } $1 == cpu { print now - $5 - $6 }' \
-        OFMT=%.0f /proc/uptime /proc/stat
+# Hundredths of a second, give or take a constant, for which the CPU has not been idle, and for
+# which the scheduler has run tasks on it (0 where that is not shown).
+awake_times() {
+    awk -v cpu="$cpu" 'NR == 1 { now = $1 * 100 } $1 == "cpu" cpu { printf "%.0f ", now - $5 - $6 }' \
+        /proc/uptime /proc/stat
+    awk -v cpu="$cpu" '{ printf "%.0f\n", $(cpu + 1) / 1e7 }' \
+        /sys/fs/cgroup/cpuacct/cpuacct.usage_percpu 2>/dev/null || echo 0
 }
 
 # Whatever else runs, busy time lies between the load's CPU time and the time spent awake.
 check_busy_time() { # INTERVAL MODE
-    local before after
-    before=$(awake_time)
+    local before after awake
+    read -ra before < <(awake_times)
     kerneltools-start --subtools cpustat --interval "$1"
     taskset -c "$cpu" "$LOAD" "$2" 400
     sleep 0.3
     kerneltools-stop
-    after=$(awake_time)
+    read -ra after < <(awake_times)
+    awake=$((after[0] - before[0] > after[1] - before[1] ? after[0] - before[0] : after[1] - before[1]))
+    [[ $2 != dodge ]] || ((awake >= 38)) || skip "this kernel shows such work nowhere"
     assert_between "$(calculate "$(integral "$cpu" Busy%) + $(integral "$cpu" Steal%)")" \
-        36 $((after - before + 8))
+        36 $((awake * 11 / 10 + 8))
 }
 
 @test "busy time matches a steady load" {

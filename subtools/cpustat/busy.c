@@ -27,6 +27,8 @@ bool busy_meter_update(struct busy_meter *meter, struct cpu_ticks ticks, double 
     /* Time stolen while the CPU was waking up is in both idle and steal, hence the leeway. */
     double owed = meter->owed + elapsed - idle - steal;
     double reported = clamp(elapsed * busy / counted, owed - 1, owed + 1 + steal);
+    if (meter->ticks.ran > 0)
+        reported = fmax(reported, ticks.ran - meter->ticks.ran - steal);
     shares->steal = clamp(steal / elapsed, 0, 1);
     shares->busy = clamp(reported / elapsed, 0, 1 - shares->steal);
 

@@ -4,7 +4,10 @@
  * 10 ms steps, which are coarse for a short interval. User and system time are charged to
  * whatever a timer tick finds running, so they miss or inflate work that keeps step with the
  * tick. We take the ticks' share, but never let its running total stray by more than a step
- * from the time that was not idle. */
+ * from the time that was not idle.
+ *
+ * Some kernels measure idle time only while the tick is stopped, so both miss work between two
+ * ticks. The scheduler's count of the time that tasks ran is then a floor, where there is one. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,6 +16,7 @@
 /* In steps of USER_HZ. Waiting for I/O is idle. */
 struct cpu_ticks {
     int64_t busy, idle, steal;
+    double ran; /* the scheduler's count; 0 if unknown */
 };
 
 /* `{0}` has seen nothing. */

@@ -35,6 +35,7 @@ struct cpu_state {
     struct msr_reader msrs;
     uint32_t interrupts;
     bool has_interrupts;
+    bool tickless; /* nohz_full */
 };
 
 struct machine {
@@ -48,12 +49,6 @@ struct machine {
     struct cpu_ticks *ticks;
     uint32_t *interrupts;
 };
-
-/* Reading a CPU's counters interrupts it, which is what these were set apart to avoid. */
-static bool is_set_apart(int cpu, const struct cpuset *isolated, const struct cpuset *tickless)
-{
-    return cpuset_has(isolated, cpu) || cpuset_has(tickless, cpu);
-}
 
 static bool open_machine(void *state, struct table *table)
 {
@@ -69,8 +64,11 @@ static bool open_machine(void *state, struct table *table)
     for (size_t row = 0; row < table_rows(table); row++) {
         int cpu = table->topology.places.items[row].cpu;
         bool has_idle_states = discover_idle_states(&machine->sensors, table, row);
-        if (is_set_apart(cpu, &isolated, &tickless) ||
-            !msr_reader_open(&machine->rows.items[row].msrs, &machine->msr_events, cpu,
+        struct cpu_state *own = &machine->rows.items[row];
+        own->tickless = cpuset_has(&tickless, cpu);
+        /* Reading a CPU's counters interrupts it, which these were set apart to avoid. */
+        if (own->tickless || cpuset_has(&isolated, cpu) ||
+            !msr_reader_open(&own->msrs, &machine->msr_events, cpu,
                              has_idle_states))
             discover_frequency(&machine->sensors, table, row, fixed_columns[BUSY_MHZ]);
         if (cpu >= machine->cpu_limit)
@@ -109,16 +107,28 @@ static char *read_stat(double *time_in_ticks)
     }
 }
 
+/* Only the first version of cgroups has this for each CPU. */
+static void read_run_times(struct machine *machine)
+{
+    struct cpuset possible;
+    AUTO_FREE char *text = sysroot_text("/sys/fs/cgroup/cpuacct/cpuacct.usage_percpu");
+    if (text && cpuset_read(&possible, "possible"))
+        proc_parse_run_times(text, &possible, machine->ticks, machine->cpu_limit);
+}
+
 static void measure_busy_time(struct machine *machine, const struct table *table)
 {
     double now;
     struct cpuset found;
     AUTO_FREE char *text = read_stat(&now);
     proc_parse_stat(text ? text : "", machine->ticks, machine->cpu_limit, &found);
+    read_run_times(machine);
     bool replaced = sysroot_is_replaced();
     for (size_t row = 0; row < table_rows(table); row++) {
         int cpu = table->topology.places.items[row].cpu;
         struct cpu_ticks ticks = machine->ticks[cpu];
+        if (machine->rows.items[row].tickless)
+            ticks.ran = 0; /* up to a second stale there, and the others are exact */
         /* Another machine's counters do not follow our clock. */
         double time = replaced ? (double)(ticks.busy + ticks.idle + ticks.steal) : now;
         struct busy_shares shares;

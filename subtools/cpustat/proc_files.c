@@ -1,5 +1,8 @@
 #include "subtools/cpustat/proc_files.h"
 
+#include <unistd.h>
+
+#include "lib/clock.h"
 #include "lib/text.h"
 
 #define TICKS_MASK ((UINT64_C(1) << 58) - 1) /* keeps sums of damaged numbers from overflowing */
@@ -63,6 +66,16 @@ void proc_parse_stat(const char *text, struct cpu_ticks *ticks, int cpu_limit, s
         };
         cpuset_add(found, (int)cpu);
     }
+}
+
+void proc_parse_run_times(const char *text, const struct cpuset *possible, struct cpu_ticks *ticks,
+                          int cpu_limit)
+{
+    double steps_per_ns = (double)sysconf(_SC_CLK_TCK) / NS_PER_SECOND;
+    uint64_t ns;
+    CPUSET_FOREACH (cpu, possible)
+        if (cpu < cpu_limit && take_number(&text, &ns))
+            ticks[cpu].ran = (double)ns * steps_per_ns;
 }
 
 /* Offline CPUs have no column, so the header says which is whose. */

@@ -12,6 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct cpuset found;
     struct cpu_ticks ticks[CPU_LIMIT];
     proc_parse_stat(text, ticks, CPU_LIMIT, &found);
+    proc_parse_run_times(text, &found, ticks, CPU_LIMIT);
     struct busy_meter meter = {0};
     CPUSET_FOREACH (cpu, &found) {
         struct busy_shares shares;

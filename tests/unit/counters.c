@@ -49,10 +49,13 @@ static void test_busy_time(void)
 
     struct busy_meter meter = {0};
     struct busy_shares shares;
-    CHECK(!busy_meter_update(&meter, (struct cpu_ticks){10, 10, 10}, 50, &shares));
-    CHECK(!busy_meter_update(&meter, (struct cpu_ticks){10, 10, 10}, 50.2, &shares));
-    CHECK(busy_meter_update(&meter, (struct cpu_ticks){90, 10, 30}, 150, &shares));
+    CHECK(!busy_meter_update(&meter, (struct cpu_ticks){10, 10, 10, 0}, 50, &shares));
+    CHECK(!busy_meter_update(&meter, (struct cpu_ticks){10, 10, 10, 0}, 50.2, &shares));
+    CHECK(busy_meter_update(&meter, (struct cpu_ticks){90, 10, 30, 500}, 150, &shares));
     CHECK(NEAR(shares.busy, 0.8, 1e-9) && NEAR(shares.steal, 0.2, 1e-9));
+    /* Work that only the scheduler saw. */
+    CHECK(busy_meter_update(&meter, (struct cpu_ticks){90, 110, 30, 540}, 250, &shares));
+    CHECK(NEAR(shares.busy, 0.4, 1e-9));
 }
 
 static void test_msrs(void)
