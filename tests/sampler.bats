@@ -164,6 +164,24 @@ has_ended() {
     perf report -i unpacked.data --header-only | grep -q '^# reference time'
 }
 
+@test "when the disk fills it says so, and leaves a whole file" {
+    unshare --mount true 2>/dev/null || skip "mount namespaces are not allowed here"
+    mkdir small
+    hold_load touch 100000
+    # shellcheck disable=SC2016 # for the inner shell
+    run -3 unshare --mount --propagation private bash -c '
+        mount -t tmpfs -o size=1m none small
+        kerneltools-start --subtools perf --backend builtin --perf-archive OFF --pid "$0" \
+            --record-opts "-e page-faults -c 1 -o $PWD/small/perf.data" || exit
+        : >gate
+        while [[ -e /proc/$0/exe || -e /proc/$(<kerneltools-pids.txt)/exe ]]; do sleep 0.02; done
+        cp small/perf.data unpacked.data
+        kerneltools-stop' "$load_pid"
+    assert_contains "$(<perf-stderr.txt)" "No space left on device; free some space"
+    assert_between "$(script -G -F ip | wc -l)" 1000 50000
+    perf report -i unpacked.data --header-only | grep -q '^# reference time'
+}
+
 @test "without root: one's own process, taken between fork and exec, in user code only" {
     become_user
     run -1 start_sampler --check
@@ -181,7 +199,7 @@ has_ended() {
     release_load
     stop_sampler
     assert_between "$(samples_in spin_major --comms counted_load)" 115 185
-    refute_contains "$(script -F ip,dso)" kernel
+    refute_contains "$(script -F ip,dso | awk '{ print $2 }' | sort -u)" kallsyms
 }
 
 @test "the simple --record-opts are honoured, and win over our options" {

@@ -129,6 +129,12 @@ static char *resolve_name(struct event *event, char *name)
     return event->parts.count ? NULL : explain_unknown(name);
 }
 
+/* Recent kernels refuse users even the kernel's share of a stack that never enters it. */
+void event_exclude_kernel(struct perf_event_attr *attr)
+{
+    attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
+}
+
 /* Cuts the modifier off "cycles:u" or "cpu/cycles/u" and returns it, or 0. */
 static char cut_modifier(char *name)
 {
@@ -147,9 +153,9 @@ char *event_resolve(struct event *event, const char *text)
     char modifier = cut_modifier(name);
     char *problem = resolve_name(event, name);
     VEC_FOREACH (part, &event->parts) {
-        part->attr.exclude_kernel = modifier == 'u';
-        part->attr.exclude_user = modifier == 'k';
-        part->attr.exclude_hv = modifier != 0;
+        part->attr.exclude_user = part->attr.exclude_hv = modifier == 'k';
+        if (modifier == 'u')
+            event_exclude_kernel(&part->attr);
     }
     return problem;
 }
@@ -191,7 +197,7 @@ static int probe_part(struct event *event, struct event_part *part, const struct
     struct perf_event_attr *attr = &part->attr;
     int error = try_opening(*attr, cpu, target);
     if ((error == EACCES || error == EPERM) && !attr->exclude_kernel && !attr->exclude_user) {
-        attr->exclude_kernel = attr->exclude_hv = 1;
+        event_exclude_kernel(attr);
         int denial = error;
         error = try_opening(*attr, cpu, target);
         if (error == EINVAL) /* this PMU cannot tell the kernel from the rest */

@@ -29,4 +29,5 @@ char *event_resolve(struct event *event, const char *text);
  * Returns 0 if any does, or else an errno value. */
 int event_probe(struct event *event, const struct target *target);
 
+void event_exclude_kernel(struct perf_event_attr *attr);
 void event_free(struct event *event);

@@ -5,20 +5,17 @@
 
 #include "lib/files.h"
 #include "lib/log.h"
+#include "profile/perf_layout.h"
 #include "subtools/sampler/header_features.h"
 
-#define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2", in this machine's byte order */
 #define FLUSH_BYTES (256 << 10)
 
 /* All that comes before the records. */
 struct file_start {
-    uint64_t magic, header_size, event_size;
-    struct file_section events, records, unused;
-    uint64_t feature_bits[4];
-
+    struct perf_file_header header;
     uint64_t id;
     char attr[FILE_ATTR_BYTES];
-    struct file_section ids;
+    struct perf_file_section ids;
 };
 
 struct data_file {
@@ -37,14 +34,14 @@ static bool write_at(const struct data_file *file, uint64_t offset, const void *
 
 static bool write_start(struct data_file *file, uint64_t feature_bits)
 {
-    file->start.feature_bits[0] = feature_bits;
+    file->start.header.features[0] = feature_bits;
     return write_at(file, 0, &file->start, sizeof(file->start));
 }
 
 /* New records go where the features were, so the header disowns those meanwhile. */
 static bool write_pending(struct data_file *file)
 {
-    uint64_t end = file->start.records.offset + file->start.records.size;
+    uint64_t end = file->start.header.data.offset + file->start.header.data.size;
     size_t added = file->pending.length;
     header_features_append(&file->features, end + added, &file->pending);
     size_t length = file->pending.length;
@@ -52,7 +49,7 @@ static bool write_pending(struct data_file *file)
     strbuf_clear(&file->pending);
     if (!written)
         return false;
-    file->start.records.size += added;
+    file->start.header.data.size += added;
     return write_start(file, file->features.bits) &&
            ftruncate(file->fd, (off_t)(end + length)) == 0;
 }
@@ -79,11 +76,11 @@ struct data_file *data_file_create(const char *path, const struct perf_event_att
     file->fd = fd;
     size_t event_size = sizeof(struct file_start) - offsetof(struct file_start, attr);
     file->start = (struct file_start){
-        .magic = FILE_MAGIC,
-        .header_size = offsetof(struct file_start, id),
-        .event_size = event_size,
-        .events = {offsetof(struct file_start, attr), event_size},
-        .records.offset = sizeof(struct file_start),
+        .header.magic = PERF_FILE_MAGIC,
+        .header.size = sizeof(struct perf_file_header),
+        .header.attr_size = event_size,
+        .header.attrs = {offsetof(struct file_start, attr), event_size},
+        .header.data.offset = sizeof(struct file_start),
         .id = FILE_EVENT_ID,
         .ids = {offsetof(struct file_start, id), sizeof(file->start.id)},
     };

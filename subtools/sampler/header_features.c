@@ -3,28 +3,18 @@
 #include <perf/event.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <time.h>
 
-#include "lib/clock.h"
+#include "collect/host.h"
 #include "lib/cpuset.h"
 #include "lib/version.h"
 #include "profile/build_id.h"
-
-/* Sections must be added in this order. */
-enum feature {
-    FEATURE_BUILD_ID = 2,
-    FEATURE_HOSTNAME = 3,
-    FEATURE_OS_RELEASE = 4,
-    FEATURE_VERSION = 5,
-    FEATURE_ARCH = 6,
-    FEATURE_CPU_COUNTS = 7,
-    FEATURE_EVENT_NAMES = 12,
-    FEATURE_CLOCK_RESOLUTION = 23,
-    FEATURE_CLOCK_REFERENCE = 29,
-};
+#include "profile/perf_layout.h"
 
 #define NAME_ALIGNMENT 64
 
-static struct strbuf *begin(struct header_features *features, enum feature feature)
+/* Sections must be added in the order of their numbers. */
+static struct strbuf *begin(struct header_features *features, enum perf_feature feature)
 {
     features->bits |= UINT64_C(1) << feature;
     VEC_PUSH(&features->starts, features->bodies.length);
@@ -63,7 +53,7 @@ static void add_kernel_build_id(struct header_features *features)
     };
     memcpy(entry.data, id.bytes, sizeof(entry.data));
     entry.size = id.size;
-    struct strbuf *body = begin(features, FEATURE_BUILD_ID);
+    struct strbuf *body = begin(features, PERF_FEATURE_BUILD_ID);
     strbuf_append(body, &entry, sizeof(entry));
     strbuf_append(body, name, sizeof(name));
 }
@@ -72,10 +62,10 @@ static void add_machine(struct header_features *features)
 {
     struct utsname system = {0};
     uname(&system);
-    put_string(begin(features, FEATURE_HOSTNAME), system.nodename);
-    put_string(begin(features, FEATURE_OS_RELEASE), system.release);
-    put_string(begin(features, FEATURE_VERSION), "kerneltools " KERNELTOOLS_VERSION);
-    put_string(begin(features, FEATURE_ARCH), system.machine);
+    put_string(begin(features, PERF_FEATURE_HOSTNAME), system.nodename);
+    put_string(begin(features, PERF_FEATURE_OS_RELEASE), system.release);
+    put_string(begin(features, PERF_FEATURE_VERSION), "kerneltools " KERNELTOOLS_VERSION);
+    put_string(begin(features, PERF_FEATURE_ARCH), system.machine);
 
     struct cpuset online, present;
     if (!cpuset_read(&online, "online") || !cpuset_read(&present, "present"))
@@ -83,7 +73,7 @@ static void add_machine(struct header_features *features)
     int highest = 0;
     CPUSET_FOREACH (cpu, &present)
         highest = cpu;
-    struct strbuf *body = begin(features, FEATURE_CPU_COUNTS);
+    struct strbuf *body = begin(features, PERF_FEATURE_CPU_COUNT);
     put_u32(body, highest + 1);
     put_u32(body, cpuset_count(&online));
 }
@@ -91,7 +81,7 @@ static void add_machine(struct header_features *features)
 static void add_event(struct header_features *features, const struct perf_event_attr *attr,
                       const char *name)
 {
-    struct strbuf *body = begin(features, FEATURE_EVENT_NAMES);
+    struct strbuf *body = begin(features, PERF_FEATURE_EVENT_DESC);
     put_u32(body, 1);
     put_u32(body, FILE_ATTR_BYTES);
     strbuf_append(body, attr, FILE_ATTR_BYTES);
@@ -104,24 +94,16 @@ static void add_clock(struct header_features *features)
 {
     struct timespec resolution = {0};
     clock_getres(CLOCK_MONOTONIC, &resolution);
-    put_u64(begin(features, FEATURE_CLOCK_RESOLUTION), resolution.tv_nsec);
+    put_u64(begin(features, PERF_FEATURE_CLOCKID), resolution.tv_nsec);
 
-    /* Of a few readings, the one least stretched by being preempted. */
-    int64_t wall = 0, monotonic = 0, narrowest = INT64_MAX;
-    for (int attempt = 0; attempt < 3; attempt++) {
-        int64_t before = clock_ns(CLOCK_MONOTONIC), now = clock_ns(CLOCK_REALTIME);
-        int64_t width = clock_ns(CLOCK_MONOTONIC) - before;
-        if (width < narrowest) {
-            narrowest = width;
-            wall = now;
-            monotonic = before + width / 2;
-        }
-    }
-    struct strbuf *body = begin(features, FEATURE_CLOCK_REFERENCE);
-    put_u32(body, 1); /* the section's version */
-    put_u32(body, CLOCK_MONOTONIC);
-    put_u64(body, wall);
-    put_u64(body, monotonic);
+    json_auto_t *now = host_read_clocks("start");
+    struct perf_clock_data reference = {
+        .version = 1,
+        .clockid = CLOCK_MONOTONIC,
+        .wall_clock_ns = json_integer_value(json_object_get(now, "realtime-ns")),
+        .clockid_ns = json_integer_value(json_object_get(now, "monotonic-ns")),
+    };
+    strbuf_append(begin(features, PERF_FEATURE_CLOCK_DATA), &reference, sizeof(reference));
 }
 
 void header_features_gather(struct header_features *features, const struct perf_event_attr *attr,
@@ -138,11 +120,11 @@ void header_features_append(const struct header_features *features, uint64_t off
                             struct strbuf *bytes)
 {
     size_t count = features->starts.count;
-    uint64_t bodies_offset = offset + count * sizeof(struct file_section);
+    uint64_t bodies_offset = offset + count * sizeof(struct perf_file_section);
     for (size_t i = 0; i < count; i++) {
         size_t start = features->starts.items[i];
         size_t end = i + 1 < count ? features->starts.items[i + 1] : features->bodies.length;
-        struct file_section section = {bodies_offset + start, end - start};
+        struct perf_file_section section = {bodies_offset + start, end - start};
         strbuf_append(bytes, &section, sizeof(section));
     }
     strbuf_append(bytes, features->bodies.data, features->bodies.length);

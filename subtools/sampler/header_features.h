@@ -13,10 +13,6 @@
 /* perf ties a name to an event only if that has an id. Records carry none. */
 #define FILE_EVENT_ID 1
 
-struct file_section {
-    uint64_t offset, size;
-};
-
 struct header_features {
     uint64_t bits;
     VEC(size_t) starts; /* of each section in `bodies` */

@@ -27,7 +27,8 @@ static void ask_for_samples(const struct sampler_plan *plan, struct perf_event_a
         if (sysroot_int(&depth, "/proc/sys/kernel/perf_event_max_stack") && depth > DEEPEST_STACK)
             attr->sample_max_stack = DEEPEST_STACK;
     }
-    attr->exclude_kernel |= settings->user_only;
+    if (settings->user_only)
+        event_exclude_kernel(attr);
     attr->exclude_user |= settings->kernel_only;
     sideband_request(attr);
 }
