@@ -1,0 +1,122 @@
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "collect/lifecycle.h"
+#include "collect/surroundings.h"
+#include "lib/files.h"
+#include "lib/log.h"
+#include "run/results.h"
+#include "run/workload.h"
+#include "subtools/commands.h"
+#include "subtools/registry.h"
+
+static void set_default(struct options *options, const char *name, const char *text)
+{
+    if (!options_given(options, name))
+        options_set(options, name, text);
+}
+
+static void aim_at(struct options *options, pid_t pid)
+{
+    AUTO_FREE char *text = xasprintf("%d", (int)pid);
+    if (!options_switch(options, "system-wide"))
+        set_default(options, "pid", text);
+}
+
+/* Created here, so that two runs in the same second cannot take the same name. */
+static char *create_dated_folder(void)
+{
+    char stem[64];
+    struct tm parts;
+    strftime(stem, sizeof stem, "kerneltools-%Y%m%d-%H%M%S",
+             localtime_r(&(time_t){time(NULL)}, &parts));
+    for (unsigned number = 1;; number++) {
+        char *name = number == 1 ? xstrdup(stem) : xasprintf("%s-%u", stem, number);
+        if (mkdir(name, 0755) == 0 || errno != EEXIST)
+            return name; /* start reports any other failure */
+        free(name);
+    }
+}
+
+/* As an absolute path, which holds wherever the command and stop go. */
+static char *choose_folder(const struct options *options)
+{
+    AUTO_FREE char *name = options_given(options, "output-dir")
+                               ? xstrdup(options_text(options, "output-dir"))
+                               : create_dated_folder();
+    AUTO_FREE char *here = name[0] == '/' ? NULL : getcwd(NULL, 0);
+    return path_join(here ? here : "", name);
+}
+
+static int run_on_housekeeping_cpus(struct workload *workload)
+{
+    struct cpuset own;
+    bool known = cpuset_get_affinity(&own);
+    surroundings_keep_to_housekeeping(false);
+    int exit_code = workload_run(workload);
+    if (known)
+        cpuset_set_affinity(&own);
+    return exit_code;
+}
+
+static int profile_command(struct options *options)
+{
+    const struct strlist *argv = options_operands(options);
+    int exit_code = 0;
+    AUTO_FREE char *path = workload_find(argv->items[0], &exit_code);
+    if (!path)
+        return exit_code;
+    AUTO_FREE char *folder = choose_folder(options);
+    options_set(options, "output-dir", folder);
+    setenv(RUN_FOLDER_VARIABLE, folder, true);
+
+    struct workload workload;
+    if (!workload_hold(&workload, path, argv))
+        return STATUS_FAILED;
+    aim_at(options, workload.pid);
+    AUTO_FREE char *command = strlist_join_quoted(argv);
+    enum status status =
+        lifecycle_start(&(struct start_request){subtool_registry, options, command});
+    if (status != STATUS_OK && status != STATUS_PARTIAL) {
+        workload_cancel(&workload);
+        log_error("%s was not run, since nothing would have been recorded", argv->items[0]);
+        return status;
+    }
+
+    exit_code = run_on_housekeeping_cpus(&workload);
+    status = status_worse(status, lifecycle_stop(subtool_registry, options));
+    waitpid(-1, NULL, WNOHANG); /* the supervisor */
+    workload_release_signals();
+    if (status != STATUS_FAILED)
+        status = status_worse(status, results_present(folder));
+    return exit_code ? exit_code : (int)status;
+}
+
+static int dispatch(struct options *options)
+{
+    set_default(options, "subtools", "perf,turbostat");
+    set_default(options, "interval", "1");
+    if (options_switch(options, "check")) {
+        aim_at(options, getpid());
+        return lifecycle_check(&(struct start_request){subtool_registry, options, NULL});
+    }
+    if (options_operands(options)->count == 0) {
+        log_error("no command to run; usage: %s %s", run_command.name, run_command.synopsis);
+        return STATUS_USAGE;
+    }
+    return surroundings_role_refuses(options) ? STATUS_REFUSED : profile_command(options);
+}
+
+int main(int argc, char *argv[])
+{
+    enum status status;
+    struct options *options = options_parse(&run_command, argc, argv, &status);
+    if (!options)
+        return status;
+    int exit_code = dispatch(options);
+    options_delete(options);
+    return exit_code;
+}

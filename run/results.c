@@ -1,0 +1,57 @@
+#include "run/results.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "lib/files.h"
+#include "lib/log.h"
+#include "post-process/post_process.h"
+#include "subtools/commands.h"
+
+#define TOP_LINES 16
+
+static enum status convert(const char *folder)
+{
+    char *const argv[] = {(char *)post_process_command.name, (char *)folder, NULL};
+    enum status status;
+    struct options *options = options_parse(&post_process_command, 2, argv, &status);
+    if (!options)
+        return status;
+    log_set_program(run_command.name);
+    status = post_process(options);
+    options_delete(options);
+    return status;
+}
+
+static void print_top_functions(const char *outputs)
+{
+    AUTO_FREE char *path = path_join(outputs, "top-functions.txt");
+    AUTO_FREE char *text = file_read(path, NULL);
+    if (!text)
+        return;
+    char *rest = text;
+    fputc('\n', stderr);
+    for (int i = 0; i < TOP_LINES && rest && *rest; i++)
+        fprintf(stderr, "%s\n", strsep(&rest, "\n"));
+}
+
+static void print_place(const char *label, const char *folder, const char *name)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    if (file_exists(path))
+        fprintf(stderr, "%-15s%s\n", label, path);
+}
+
+enum status results_present(const char *folder)
+{
+    enum status status = convert(folder);
+    fflush(stdout);
+    AUTO_FREE char *outputs = path_join(folder, "postprocess");
+    print_top_functions(outputs);
+    fputc('\n', stderr);
+    print_place("Report:", outputs, "report.html");
+    print_place("Flame graph:", outputs, "flamegraph.svg");
+    print_place("All functions:", outputs, "top-functions.txt");
+    print_place("Run's folder:", folder, "");
+    return status;
+}

@@ -1,0 +1,103 @@
+#include "run/workload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "collect/surroundings.h"
+#include "lib/files.h"
+#include "lib/log.h"
+
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+static sigset_t held_signals(void)
+{
+    static const int numbers[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < ARRAY_LEN(numbers); i++)
+        sigaddset(&set, numbers[i]);
+    return set;
+}
+
+char *workload_find(const char *name, int *exit_code)
+{
+    char *path = path_find_program(name);
+    if (path)
+        return path;
+    bool exists = strchr(name, '/') && file_exists(name);
+    *exit_code = exists ? EXIT_CANNOT_RUN : EXIT_NOT_FOUND;
+    log_error("cannot run %s: %s", name,
+              exists ? "it is not an executable file; check its mode"
+                     : "command not found; check its name and PATH");
+    return NULL;
+}
+
+static _Noreturn void wait_then_exec(int gate_fd, const char *path, const struct strlist *argv)
+{
+    char go;
+    if (read(gate_fd, &go, 1) != 1)
+        _exit(EXIT_CANNOT_RUN);
+    execvp(path, argv->items); /* which also runs a script without a #! line */
+    log_error("cannot run %s: %m", path);
+    _exit(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+bool workload_hold(struct workload *workload, const char *path, const struct strlist *argv)
+{
+    int ends[2];
+    workload->pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (workload->pid < 0) {
+        log_error("cannot create a process for %s: %m; check the limits in ulimit -a", path);
+        return false;
+    }
+    if (workload->pid == 0) {
+        close(ends[1]);
+        wait_then_exec(ends[0], path, argv);
+    }
+    workload->gate_fd = fcntl(ends[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(ends[0]);
+    close(ends[1]);
+
+    sigset_t held = held_signals();
+    sigprocmask(SIG_BLOCK, &held, NULL);
+    surroundings_settle();
+    surroundings_silence(STDIN_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    return true;
+}
+
+int workload_run(struct workload *workload)
+{
+    fd_write_all(workload->gate_fd, "g", 1);
+    close(workload->gate_fd);
+
+    sigset_t held = held_signals();
+    int status = 0;
+    while (waitpid(workload->pid, &status, WNOHANG) == 0) {
+        /* What the terminal sends, the command has had already. */
+        siginfo_t sent;
+        if (sigwaitinfo(&held, &sent) > 0 && sent.si_signo != SIGCHLD &&
+            (sent.si_code != SI_KERNEL || sent.si_signo == SIGHUP))
+            kill(workload->pid, sent.si_signo);
+    }
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void workload_cancel(struct workload *workload)
+{
+    close(workload->gate_fd);
+    waitpid(workload->pid, NULL, 0);
+}
+
+void workload_release_signals(void)
+{
+    sigset_t held = held_signals();
+    while (sigtimedwait(&held, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigprocmask(SIG_UNBLOCK, &held, NULL);
+}

@@ -1,0 +1,30 @@
+/* The command that kerneltools-run profiles. It is forked first and held just before exec, so
+ * that collectors can attach to its pid and still see its first instruction. It gets the
+ * descriptors, signal actions, CPUs and umask that we were given. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "lib/strlist.h"
+
+struct workload {
+    pid_t pid;
+    int gate_fd;
+};
+
+/* The program's path. Otherwise NULL after logging, with a shell's exit code for that fault. */
+char *workload_find(const char *name, int *exit_code);
+
+/* Also holds back the signals that would end us, and lets go of standard input and output,
+ * which are the command's. False after logging. */
+bool workload_hold(struct workload *workload, const char *path, const struct strlist *argv);
+
+/* Lets it run, passing on signals meant for it. Returns its status as a shell would. */
+int workload_run(struct workload *workload);
+
+/* Ends it without having run it. */
+void workload_cancel(struct workload *workload);
+
+/* Drops the signals held back so far, and lets later ones through. */
+void workload_release_signals(void);
