@@ -261,9 +261,18 @@ static void halt_subtools(struct session *session)
     step_reached("halted");
 }
 
+/* Then a death that it has not yet noted has only just happened. */
+static bool supervisor_is_watching(const struct session *session)
+{
+    AUTO(process_close) struct process process;
+    struct process_stat stat;
+    return child_open(session, json_object_get(session->manifest, "supervisor"), &process) &&
+           process_stat(process.pid, &stat) && strchr("RSD", stat.state);
+}
+
 static void begin_stopping(struct session *session, const char *cause)
 {
-    ending_note_exits(session, false);
+    ending_note_exits(session, supervisor_is_watching(session));
     if (session_state_is(session, "starting")) {
         VEC_FOREACH (run, &session->runs)
             if (session_status(run) != STATUS_FAILED)

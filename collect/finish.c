@@ -17,19 +17,17 @@
 struct compression {
     struct subtool_run *run;
     char *file;
+    char *error; /* NULL unless it failed */
     pthread_t thread;
-    bool on_thread, done;
+    bool on_thread;
 };
 
 static void *compress(void *argument)
 {
     struct compression *job = argument;
     const char *context = log_set_context(job->run->subtool->name);
-    job->done = writer_compress(job->file, 0) == STATUS_OK;
-    if (!job->done)
-        session_mark(job->run, STATUS_PARTIAL,
-                     "%s is kept uncompressed (%s); run kerneltools-stop again once that is mended",
-                     job->file, log_last_error());
+    if (writer_compress(job->file, 0) != STATUS_OK)
+        job->error = xstrdup(log_last_error());
     log_set_context(context);
     return NULL;
 }
@@ -70,16 +68,12 @@ void subtool_compress(struct subtool_run *run, const char *file)
     pthread_mutex_unlock(&queueing);
 }
 
-/* A second try starts from the status and message that the first one started from. */
-static void rewind_outcome(json_t *entry)
+/* Notes the status and message to go back to, if what follows is tried again. */
+static void remember_outcome(json_t *entry)
 {
-    json_t *before = json_object_get(entry, "before-collect");
-    if (before)
-        json_object_update(entry, before);
-    else
-        json_object_set_new(entry, "before-collect",
-                            json_pack("{ss ss}", "status", manifest_text(entry, "status"),
-                                      "message", manifest_text(entry, "message")));
+    json_object_set_new(entry, RETRY_KEY,
+                        json_pack("{ss ss}", "status", manifest_text(entry, "status"), "message",
+                                  manifest_text(entry, "message")));
 }
 
 static void collect_subtool(struct subtool_run *run)
@@ -90,8 +84,8 @@ static void collect_subtool(struct subtool_run *run)
     bool due =
         manifest_int(entry, "started-ms") && !json_is_true(json_object_get(entry, "collected"));
     json_auto_t *leftovers = json_deep_copy(json_object_get(entry, "raw-files"));
-    if (due)
-        rewind_outcome(entry);
+    json_object_update(entry, json_object_get(entry, RETRY_KEY));
+    remember_outcome(entry);
     session_unlock(session);
 
     enum status status = due ? session_call(run, run->subtool->collect) : STATUS_OK;
@@ -109,6 +103,8 @@ static void collect_subtool(struct subtool_run *run)
     session_lock(session);
     json_object_set_new(entry, "raw-files", raw_files);
     json_object_set_new(entry, "collected", json_boolean(status != STATUS_FAILED));
+    if (status != STATUS_FAILED)
+        remember_outcome(entry);
     session_unlock(session);
     step_reached("collected:%s", run->subtool->name);
 }
@@ -125,14 +121,18 @@ static void remove_raw_files(struct subtool_run *run)
     /* A `collect` that failed along with a compression runs again, and needs all its files. */
     bool keep_all = false;
     VEC_FOREACH (job, &run->framework->compressions)
-        keep_all |= !(*job)->done && !json_is_true(json_object_get(entry, "collected"));
+        keep_all |= (*job)->error && !json_is_true(json_object_get(entry, "collected"));
 
     json_t *kept = json_array();
     VEC_FOREACH (job, &run->framework->compressions) {
-        if (keep_all || !(*job)->done)
+        if ((*job)->error)
+            session_mark(run, STATUS_PARTIAL, "%s is kept uncompressed: %s", (*job)->file,
+                         (*job)->error);
+        if (keep_all || (*job)->error)
             json_array_append_new(kept, json_string((*job)->file));
         else if (unlink((*job)->file) == 0)
             step_reached("removed:%s", (*job)->file);
+        free((*job)->error);
         free((*job)->file);
         free(*job);
     }
@@ -172,7 +172,7 @@ static void collect_and_undo(struct session *session, void (*collect)(struct sub
         json_object_del(entry, "raw-files");
         if (json_object_get(entry, "collected") && !journal_has_changes(run)) {
             json_object_set_new(entry, "collected", json_true()); /* nothing to try again on */
-            json_object_del(entry, "before-collect");
+            json_object_del(entry, RETRY_KEY);
         }
     }
 }

@@ -72,6 +72,8 @@ static bool undo_change(struct subtool_run *run, const json_t *change)
     if (status != STATUS_OK)
         session_mark(run, STATUS_PARTIAL, "%s",
                      text_equal(log_last_error(), earlier_error) ? "" : log_last_error());
+    if (status == STATUS_PARTIAL)
+        json_object_del(session_entry(run), RETRY_KEY); /* this fault stays */
     session_take_details(run);
     log_set_context(context);
     step_reached("undone:%s", name);

@@ -33,6 +33,7 @@ static bool write_manifest(struct session *session)
     json_object_set_new(
         session->manifest, "supervisor",
         json_pack("{si sI}", "pid", (int)getpid(), "start-ticks", (json_int_t)self.start_ticks));
+    store_lock(&session->store, LOCK_PRESENCE, false);
     session->on_disk = true;
     if (!session_save(session, false))
         return false;
@@ -118,6 +119,7 @@ static void start_subtools(struct session *session)
         if (session_status(run) == STATUS_FAILED)
             continue;
         subtool_mark_started(run);
+        session_save(session, false); /* from here on it may have files to collect */
         advance(run, run->subtool->start, "started");
     }
     session_side_by_side(session, await_subtool);
@@ -147,7 +149,7 @@ enum status launch(struct session *session, const struct start_request *request)
     step_reached("claimed");
 
     start_subtools(session);
-    enum status status = session_report(session, "recording");
+    enum status status = session_report(session, "recording", false);
     if (status != STATUS_FAILED) {
         begin_running(session, request->options);
         return status;

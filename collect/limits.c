@@ -23,7 +23,8 @@ static const struct limit_reached folder = {"failure", STATUS_PARTIAL,
 static double measure_room(const struct limits *limits)
 {
     uint64_t bytes;
-    return surroundings_free_space(&bytes) ? (double)bytes - limits->min_free : INFINITY;
+    bool limited = limits->min_free > 0 && surroundings_free_space(&bytes);
+    return limited ? (double)bytes - limits->min_free : INFINITY;
 }
 
 void limits_begin(struct limits *limits, const struct options *options)

@@ -69,7 +69,7 @@ bool preflight_machine(const struct options *options)
     }
     uint64_t bytes;
     if (surroundings_free_space(&bytes) &&
-        (double)bytes <= options_number(options, "min-free-space")) {
+        (double)bytes < options_number(options, "min-free-space")) {
         log_error("only %.1f MiB of space is free in the run's folder, and --min-free-space is %s; "
                   "make room, lower that, or choose another --output-dir",
                   (double)bytes / (1 << 20), options_text(options, "min-free-space"));
@@ -117,6 +117,6 @@ enum status lifecycle_check(const struct start_request *request)
     session_init(&session);
     preflight_prepare(&session, request);
     preflight_subtools(&session);
-    enum status status = session_report(&session, "would work");
+    enum status status = session_report(&session, "would work", false);
     return usable ? status : STATUS_FAILED;
 }

@@ -220,7 +220,7 @@ void session_poll(struct subtool_run *run, struct pollfd *fds, size_t count, int
         pthread_mutex_lock(&run->framework->session->turn);
 }
 
-enum status session_report(struct session *session, const char *verb)
+enum status session_report(struct session *session, const char *verb, bool recall)
 {
     size_t sound = 0, failed = 0;
     VEC_FOREACH (run, &session->runs) {
@@ -232,7 +232,7 @@ enum status session_report(struct session *session, const char *verb)
             log_info("%s: %s (%s)", run->subtool->name, verb, manifest_text(entry, "backend"));
         else
             log_info("%s: %s: %s", run->subtool->name, manifest_text(entry, "status"),
-                     manifest_text(entry, "message"));
+                     recall ? manifest_text(entry, "message") : "see above");
     }
     if (failed == session->runs.count)
         return STATUS_FAILED;

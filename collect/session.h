@@ -12,6 +12,9 @@
 #include "collect/store.h"
 #include "collect/subtool.h"
 
+/* In a subtool's entry: its status and message without the faults that another try may mend. */
+#define RETRY_KEY "before-retry"
+
 struct subtool_private {
     struct session *session;
     bool has_turn;
@@ -81,9 +84,10 @@ void session_side_by_side(struct session *session, void (*job)(struct subtool_ru
 /* poll(), during which other `ready` hooks run. */
 void session_poll(struct subtool_run *run, struct pollfd *fds, size_t count, int timeout_ms);
 
-/* Logs a line for each subtool, with `verb` for the sound ones. Returns STATUS_FAILED when all
- * have failed, and otherwise STATUS_PARTIAL unless all are sound. */
-enum status session_report(struct session *session, const char *verb);
+/* Logs a line for each subtool, with `verb` for the sound ones and, if `recall`, the message of
+ * the others. Returns STATUS_FAILED when all have failed, and otherwise STATUS_PARTIAL unless all
+ * are sound. */
+enum status session_report(struct session *session, const char *verb, bool recall);
 
 /* Sets a string field, masking whatever is not printable UTF-8. */
 void json_set_text(json_t *object, const char *key, const char *text);

@@ -90,7 +90,7 @@ static enum status finish(struct session *session)
     surroundings_use_all_cpus();
     bool saved = finish_run(session);
 
-    enum status reported = session_report(session, "ok");
+    enum status reported = session_report(session, "ok", true);
     if (!saved || finish_has_leftovers(session->manifest)) {
         log_error("the run is not quite finished; mend the above and run kerneltools-stop again");
         return STATUS_PARTIAL;
@@ -121,7 +121,8 @@ enum status lifecycle_stop(const struct subtool *const *registry, const struct o
 
     AUTO(store_close_log) int log_fd = store_open_log(STOP_LOG_FILE);
     if (!wait_for_lock(&session, LOCK_COMMAND, "another start or stop") ||
-        !wait_for_lock(&session, LOCK_MANIFEST, "the supervisor") || !load(&session))
+        !wait_for_lock(&session, LOCK_MANIFEST, "the supervisor") || !load(&session) ||
+        supervisor_is_elsewhere(&session))
         return STATUS_FAILED;
 
     enum status status;

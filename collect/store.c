@@ -64,6 +64,14 @@ void store_unlock(struct store *store, enum store_lock lock)
     set_lock(store->lock_fd, F_SETLK, F_UNLCK, lock);
 }
 
+pid_t store_lock_holder(const struct store *store, enum store_lock lock)
+{
+    struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = lock, .l_len = 1};
+    if (fcntl(store->lock_fd, F_GETLK, &range) != 0 || range.l_type == F_UNLCK)
+        return -1;
+    return range.l_pid > 0 ? range.l_pid : 0;
+}
+
 void store_reserve_space(struct store *store)
 {
     if (fallocate(store->lock_fd, 0, 0, RESERVED_BYTES) != 0)

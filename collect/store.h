@@ -15,6 +15,7 @@
 enum store_lock {
     LOCK_COMMAND,  /* held throughout a start or a stop; taken before the other */
     LOCK_MANIFEST, /* held from reading the manifest to writing it back */
+    LOCK_PRESENCE, /* held by the supervisor for life */
 };
 
 struct store {
@@ -29,6 +30,9 @@ enum lock_result {
 
 enum lock_result store_lock(struct store *store, enum store_lock lock, bool wait);
 void store_unlock(struct store *store, enum store_lock lock);
+
+/* Who else holds it: a pid, 0 for a process that cannot be seen from here, or -1 for nobody. */
+pid_t store_lock_holder(const struct store *store, enum store_lock lock);
 
 /* Sets disk space aside in the lock file, for saving the manifest once the disk is full. */
 void store_reserve_space(struct store *store);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "collect/finish.h"
 #include "collect/launch.h"
 #include "collect/limits.h"
+#include "collect/manifest.h"
 #include "collect/steps.h"
 #include "collect/surroundings.h"
 #include "lib/clock.h"
@@ -181,6 +183,29 @@ bool supervisor_is_alive(const struct session *session)
 {
     AUTO(process_close) struct process process;
     return open_supervisor(session, &process);
+}
+
+bool supervisor_is_elsewhere(const struct session *session)
+{
+    AUTO(process_close) struct process process;
+    pid_t holder = store_lock_holder(&session->store, LOCK_PRESENCE);
+    bool held = holder >= 0;
+    if (!open_supervisor(session, &process)) {
+        held &= holder != manifest_int(json_object_get(session->manifest, "supervisor"), "pid");
+        if (held)
+            log_error("the run is still recording, in another pid namespace or on another "
+                      "machine; run kerneltools-stop where kerneltools-start ran");
+        return held;
+    }
+    AUTO_FREE char *its_folder = xasprintf("/proc/%d/cwd", (int)process.pid);
+    struct stat its, ours;
+    if (held || stat(its_folder, &its) != 0 || stat(".", &ours) != 0 || its.st_nlink == 0 ||
+        (its.st_dev == ours.st_dev && its.st_ino == ours.st_ino))
+        return false;
+    log_error("this is a copy of a run that is still recording; run kerneltools-stop in its own "
+              "folder, which is %s",
+              its_folder);
+    return true;
 }
 
 void supervisor_dismiss(const struct session *session)

@@ -52,7 +52,7 @@ static const struct option_spec general[] = {
     {"max-duration", OPTION_NUMBER, "SECONDS", NULL, "End collection after this long",
      .min = 0.001, .max = YEAR_SECONDS},
     {"min-free-space", OPTION_SIZE, "SIZE", "256M",
-     .help = "End collection before free space falls below this"},
+     .help = "End collection before free space falls below this; 0 for no limit"},
     {"check", OPTION_SWITCH, .interactive = true,
      .help = "Only report what would work here, and how to mend the rest"},
     {"phase", OPTION_TEXT, "NAME", NULL, "Only begin a named phase in the folder's live run",

@@ -41,7 +41,7 @@ static bool user_gave(const struct subtool_run *run, char letter, const char *na
     const struct strlist *words = options_list(run->options, "turbostat-opts");
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i];
-        if (word[0] == '-' && ((word[1] == letter && word[2] < 'a') ||
+        if (word[0] == '-' && ((word[1] == letter && !text_starts_with(word, "-no-")) ||
                                text_starts_with(word + strspn(word, "-"), name)))
             return true;
     }
@@ -102,11 +102,11 @@ static enum status fall_back(struct subtool_run *run, const char *reason)
     bool users_mistake =
         is_usage_error(reason) && options_list(run->options, "turbostat-opts")->count > 0;
     if (!may_fall_back(run) || users_mistake) {
-        log_error("turbostat %s; %s, or use --backend builtin", reason, remedy_for(reason));
+        log_error("%s; %s, or use --backend builtin", reason, remedy_for(reason));
         return STATUS_FAILED;
     }
     subtool_note(run,
-                 "turbostat %s; falling back to the built-in cpustat collector (for the real "
+                 "%s; falling back to the built-in cpustat collector (for the real "
                  "one: %s)",
                  reason, remedy_for(reason));
     return use_cpustat(run);
@@ -176,7 +176,7 @@ static enum status check(struct subtool_run *run)
         return use_cpustat(run);
     AUTO_FREE char *path = path_find_program("turbostat");
     if (!path)
-        return fall_back(run, "is not installed");
+        return fall_back(run, "not installed");
     if (user_gave(run, 'o', "out")) {
         log_error("--turbostat-opts must not hold --out, which would take the tables out of %s; "
                   "use --output-dir",

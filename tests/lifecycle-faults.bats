@@ -1,0 +1,435 @@
+#!/usr/bin/env bats
+# Faults: each test checks the exit code, the message, the data kept and the machine afterwards.
+# shellcheck disable=SC2016,SC2030,SC2031 # scripts are for other shells; each test is a subshell
+
+load helpers/common
+load helpers/lifecycle
+
+setup() { lifecycle_setup; }
+teardown() {
+    lifecycle_teardown
+    remove_nobody_folder
+}
+
+script_pid() { subtool trace-cmd details.pid; }
+
+assert_all_kept_and_restored() {
+    assert_equal "$(xz -dc script.txt.xz | paste -sd' ')" "first last"
+    assert_equal "$(cat trace.out)" events
+    assert_machine_restored
+    assert_nothing_runs
+}
+
+@test "changes are made at start and undone, newest first, at stop" {
+    fake_start
+    assert_equal "$(cat "$MACHINE/setting")" changed
+    run -0 fake_stop
+    assert_equal "$(subtool sysfs-trace details.halted)" true
+    assert_all_kept_and_restored
+}
+
+@test "stop's own stop-time options win, and its other options do not" {
+    fake_start --interval 3
+    fake_stop --speed-select-restore OFF --interval 7
+    assert_equal "$(cat "$MACHINE/setting")" changed
+    assert_equal "$(manifest .options.interval)" 3
+
+    printf original >"$MACHINE/setting"
+    fake_start --speed-select-restore OFF
+    fake_stop
+    assert_equal "$(cat "$MACHINE/setting")" changed
+}
+
+@test "a collector killed mid-run: stop says when and how, and keeps the data" {
+    fake_start
+    kill -KILL "$(script_pid)"
+    wait_until manifest_is '.subtools[2].status' partial
+    run -3 fake_stop
+    [[ $output =~ trace-cmd\ died\ at\ 20[0-9T:-]+Z,\ [0-9.]+\ s\ into\ the\ run,\ with\ signal\ 9 ]] || fail "$output"
+    assert_equal "$(xz -dc script.txt.xz)" first
+    assert_equal "$(manifest '[.subtools[].status] | join(" ")')" "ok ok partial ok"
+    assert_machine_restored
+    assert_nothing_runs
+}
+
+@test "a collector that fails while finishing is quoted" {
+    COLLECTOR='trap "echo cannot flush >&2; exit 7" INT; sleep 600 & echo first; wait' fake_start
+    run -3 fake_stop
+    assert_contains "$output" 'died while finishing with exit 7: "cannot flush"'
+    assert_nothing_runs
+}
+
+@test "a helper's death is only a warning" {
+    fake_start
+    kill_and_wait "$(manifest '.processes[] | select(.role == "helper") | .pid')"
+    run -0 fake_stop
+    assert_contains "$(subtool trace-cmd message)" "helper died"
+    assert_all_kept_and_restored
+}
+
+@test "a recorded pid that now belongs to another process is never signalled" {
+    start
+    kill_and_wait "$(manifest .supervisor.pid)" "$(cat kerneltools-pids.txt)"
+    sleep 0.02 # start times count in hundredths of a second
+    env "$TEST_MARK" setsid sleep 600 3>&- &
+    stranger=$!
+    disown
+    edit_manifest --argjson pid "$stranger" '.supervisor.pid = $pid | .processes[] += {pid: $pid, session: $pid}'
+    echo "$stranger" >kerneltools-pids.txt
+    run -3 stop
+    assert_contains "$output" "died at an unknown time"
+    is_running "$stranger"
+}
+
+@test "after a reboot no pid is signalled, and only lasting changes are undone" {
+    fake_start
+    survivors=$(our_processes)
+    kill -STOP "$(manifest .supervisor.pid)"
+    edit_manifest '.host."boot-id" = "another"'
+    run -3 fake_stop
+    assert_contains "$output" "the machine restarted"
+    assert_equal "$(our_processes)" "$survivors"
+    assert_equal "$(cat "$MACHINE/setting")" original
+    [[ -e $MACHINE/buffer ]]
+    assert_equal "$(xz -dc script.txt.xz)" first
+    assert_equal "$(manifest '[.state, ."ended-by", has("end-ms"), (.clocks | length)] | join(" ")')" "stopped reboot false 1"
+}
+
+@test "a second start in one folder is refused, and disturbs nothing" {
+    fake_start
+    pids=$(our_processes)
+    run -1 fake_start
+    assert_contains "$output" "already started in this folder"
+    assert_equal "$(our_processes)" "$pids"
+    run -0 fake_stop
+    assert_all_kept_and_restored
+}
+
+@test "of several starts at once, exactly one wins" {
+    jobs=()
+    for i in 1 2 3 4; do
+        if start; then touch "../won$i"; fi &
+        jobs+=($!)
+    done
+    wait "${jobs[@]}"
+    assert_equal "$(find .. -name 'won*' | wc -l)" 1
+    stop
+    assert_nothing_runs
+}
+
+@test "a start in a finished run's folder moves the old data aside" {
+    start --subtools turbostat,cpustat && stop
+    mkdir postprocess
+    echo mine >notes.txt
+    sums=$(sha256sum ./*.xz "$MANIFEST" kerneltools-*.txt)
+    run -0 start
+    assert_contains "$output" "now in earlier-run-1"
+    stop
+    start && stop
+    assert_equal "$(cd earlier-run-1 && sha256sum ./*.xz "$MANIFEST" kerneltools-*.txt)" "$sums"
+    [[ -d earlier-run-1/postprocess && -f earlier-run-2/turbostat-stdout.txt.xz && -f notes.txt ]]
+    [[ ! -e cpustat-stdout.txt.xz ]]
+}
+
+@test "a run of the shell version is moved aside too" {
+    echo old >turbostat-stdout.txt.xz
+    echo 1 >kerneltools-pids.txt
+    start --subtools cpustat && stop
+    assert_equal "$(cat earlier-run-1/turbostat-stdout.txt.xz)" old
+}
+
+@test "a second stop is harmless" {
+    fake_start && fake_stop
+    sums=$(find . -type f -exec sha256sum {} +)
+    run -0 fake_stop
+    assert_contains "$output" "already stopped"
+    assert_equal "$(find . -type f -exec sha256sum {} +)" "$sums"
+}
+
+@test "several stops at once all succeed" {
+    fake_start
+    jobs=()
+    for i in 1 2 3 4; do
+        fake_stop &
+        jobs+=($!)
+    done
+    for job in "${jobs[@]}"; do wait "$job"; done
+    assert_equal "$(find . -name '.?*')" ""
+    assert_all_kept_and_restored
+}
+
+@test "stop without start fails and creates nothing" {
+    run -1 stop
+    assert_contains "$output" "run kerneltools-start first"
+    run -1 stop --output-dir missing
+    assert_equal "$(ls -A)" ""
+}
+
+@test "stop given other --subtools collects what was started" {
+    fake_start
+    run -0 fake_stop --subtools perf
+    assert_contains "$output" "collecting what was started"
+    assert_all_kept_and_restored
+}
+
+@test "a subtool that fails to start has its own changes undone at once" {
+    run -3 fake_start --sysfs-trace-setup 'echo no such event; exit 4'
+    assert_contains "$output" "setup gave 4: no such event"
+    [[ ! -e $MACHINE/buffer ]]
+    assert_equal "$(cat "$MACHINE/setting")" changed
+    run -3 fake_stop
+    assert_machine_restored
+}
+
+@test "a command that hangs is killed with its children" {
+    SETUP_TIMEOUT_MS=200 FAKES=sysfs-trace run -1 fake_start \
+        --sysfs-trace-setup 'sleep 600 & sleep 600'
+    assert_machine_restored
+    assert_nothing_runs
+}
+
+@test "a command's background job does not hold up start, and ends with the run" {
+    fake_start --sysfs-trace-setup 'setsid sleep 600 &'
+    fake_stop
+    assert_all_kept_and_restored
+}
+
+@test "a command left by a killed supervisor is killed before anything is undone" {
+    run -1 fake_start --sysfs-trace-setup '(while :; do echo again >buffer; sleep 0.01; done) & kill -KILL $PPID; wait'
+    assert_contains "$output" "the supervisor died while starting, with signal 9"
+    run -3 fake_stop
+    assert_nothing_runs
+    assert_machine_restored
+}
+
+@test "stop works without the supervisor, or with a suspended one" {
+    fake_start
+    kill_and_wait "$(manifest .supervisor.pid)"
+    run -0 fake_stop
+    assert_contains "$output" "the supervisor is gone"
+    assert_all_kept_and_restored
+
+    fake_start
+    kill -STOP "$(manifest .supervisor.pid)" "$(script_pid)"
+    run -0 fake_stop
+    assert_all_kept_and_restored
+}
+
+@test "a supervisor that is told to exit restores the machine first" {
+    fake_start
+    kill -TERM "$(manifest .supervisor.pid)"
+    wait_until nothing_runs
+    assert_machine_restored
+    run -3 fake_stop
+    assert_contains "$output" "the supervisor was told to exit"
+    assert_all_kept_and_restored
+}
+
+@test "a collector that ignores SIGINT and SIGTERM is killed, with its children" {
+    COLLECTOR='trap "" INT TERM; setsid sleep 600 & while :; do echo more; sleep 0.01; done' fake_start
+    KERNELTOOLS_DEADLINE_MS=1000 run -3 fake_stop
+    assert_contains "$(subtool trace-cmd message)" "of SIGINT and was killed"
+    assert_contains "$(xz -dc script.txt.xz)" more
+    assert_machine_restored
+    assert_nothing_runs
+}
+
+@test "a turbostat that prints on through SIGINT is not taken to be finishing" {
+    FAKE_TURBOSTAT=deaf start --interval 0.01
+    KERNELTOOLS_DEADLINE_MS=300 run -3 stop
+    assert_contains "$output" "turbostat did not end within"
+    assert_between "$(count_tables turbostat-stdout.txt.xz)" 1 1e6
+    assert_nothing_runs
+}
+
+@test "a collector that is still writing is not hung" {
+    COLLECTOR='finish() { for i in {1..25}; do echo $i; sleep 0.1; done; exit 0; }
+               trap finish INT; sleep 600 & echo first; wait' fake_start
+    KERNELTOOLS_DEADLINE_MS=1000 run -0 fake_stop
+    assert_equal "$(xz -dc script.txt.xz | tail -n 1)" 25
+}
+
+@test "all collectors are signalled at once" {
+    FAKE_TURBOSTAT=deaf fake_start --interval 600
+    KERNELTOOLS_DEADLINE_MS=1500 fake_stop &
+    stopper=$!
+    turbostat=$(head -n 1 kerneltools-pids.txt)
+    wait_until is_gone "$(tail -n 1 kerneltools-pids.txt)"
+    is_running "$turbostat"
+    wait "$stopper" || assert_equal $? 3
+}
+
+@test "--max-duration ends collection and restores the machine; stop then finishes" {
+    fake_start --max-duration 0.3
+    wait_until nothing_runs
+    assert_machine_restored
+    assert_between "$(manifest '."end-ms" - ."begin-ms"')" 299 20000
+    run -1 start --phase late
+    run -0 fake_stop
+    assert_contains "$output" "ended at --max-duration"
+    assert_all_kept_and_restored
+}
+
+@test "removing the run's folder ends collection and restores the machine" {
+    fake_start --output-dir run --min-free-space 1
+    supervisor=$(cd run && manifest .supervisor.pid)
+    rm -r run
+    kill -CHLD "$supervisor" || true # only spares waiting for its next look
+    wait_until nothing_runs
+    assert_machine_restored
+}
+
+fill_the_disk_steadily() {
+    export COLLECTOR='trap "exit 0" INT; while :; do head -c 100000 /dev/zero; sleep 0.01; done'
+    fake_start --min-free-space 8M
+    wait_until manifest_is '.undo == [] and .state == "stopping"' true
+    assert_between "$(df --output=avail -k . | tr -dc 0-9)" 7168 11000
+    assert_machine_restored
+    size=$(stat -c %s script.txt)
+    fake_stop 2>&1 || assert_equal $? 3
+    assert_equal "$(manifest '."ended-by"')" min-free-space
+    assert_equal "$(xz -dc script.txt.xz | wc -c)" "$size"
+}
+
+@test "the disk fills: collection ends cleanly at --min-free-space" {
+    run -0 on_small_disk 12M fill_the_disk_steadily
+    assert_contains "$output" "free space reached --min-free-space"
+    assert_nothing_runs
+}
+
+fill_the_disk_at_once() {
+    export COLLECTOR='trap "exit 0" INT; sleep 600 & head -c 3000000 /dev/urandom; touch done; wait'
+    fake_start --min-free-space 0
+    wait_until test -e "done"
+    sum=$(sha256sum <script.txt)
+    cat /dev/zero >filler 2>/dev/null || true
+    fake_stop 2>&1 || assert_equal $? 3
+    assert_equal "$(manifest .state)" stopped
+    assert_equal "$(sha256sum <script.txt)" "$sum"
+    assert_equal "$(find . -name '*script.txt.xz*')" ""
+    assert_equal "$(cat "$MACHINE/setting")" original
+
+    rm filler
+    fake_stop
+    assert_equal "$(xz -dc script.txt.xz | sha256sum)" "$sum"
+    assert_equal "$(subtool trace-cmd 'status, .message')" ok
+    [[ ! -e script.txt ]]
+}
+
+@test "the disk is full: the raw file is kept, and a later stop compresses it" {
+    run -0 on_small_disk 8M fill_the_disk_at_once
+    assert_contains "$output" "script.txt is kept uncompressed"
+    assert_contains "$output" "No space left on device"
+    assert_nothing_runs
+}
+
+@test "start refuses a disk that is already below --min-free-space" {
+    run -1 fake_start --min-free-space 1000T
+    assert_contains "$output" "make room, lower that"
+    assert_machine_restored
+    assert_nothing_runs
+}
+
+@test "a change that cannot be undone is reported, and tried again by the next stop" {
+    fake_start
+    touch "$MACHINE/jammed"
+    run -3 fake_stop
+    assert_contains "$(subtool intel-speed-select message)" "the setting is jammed"
+    rm "$MACHINE/jammed"
+    run -0 fake_stop
+    assert_equal "$(subtool intel-speed-select status)" ok
+    assert_all_kept_and_restored
+}
+
+@test "runs in different folders do not disturb each other" {
+    start --output-dir a
+    start --output-dir b
+    stop --output-dir a
+    is_running "$(cat b/kerneltools-pids.txt)"
+    run -0 stop --output-dir b
+    assert_equal "$(count_tables b/turbostat-stdout.txt.xz)" 1
+}
+
+@test "stop in a copy of a live run's folder leaves the run alone" {
+    fake_start
+    cp -r . ../copy
+    run -1 fake_stop --output-dir ../copy
+    assert_contains "$output" "a copy of a run that is still recording"
+    run -0 fake_stop
+    assert_all_kept_and_restored
+}
+
+@test "stop in another pid namespace does not take the collectors for dead" {
+    require_root
+    unshare --pid --fork --mount-proc true 2>/dev/null || skip "namespaces are not allowed here"
+    start
+    run -1 unshare --pid --fork --mount-proc kerneltools-stop
+    assert_contains "$output" "in another pid namespace"
+    run -0 stop
+}
+
+@test "planted symlinks are never followed" {
+    echo precious >../victim
+    plant() { for name in "$@"; do ln -sf ../victim "$name"; done; }
+    plant "$MANIFEST" ".$MANIFEST.new" .kerneltools-lock kerneltools-pids.txt \
+        kerneltools-start-stderrout.txt turbostat-std{out,err}.txt cpustat-stdout.txt
+    start --subtools turbostat,cpustat
+    plant ".$MANIFEST.new" kerneltools-stop-stderrout.txt {turbostat,cpustat}-stdout.txt.xz
+    stop
+    assert_equal "$(cat ../victim)" precious
+    assert_equal "$(count_tables turbostat-stdout.txt.xz)" 1
+    assert_equal "$(find . -maxdepth 1 -type l)" ""
+}
+
+@test "a raw file swapped for a symlink is not copied out" {
+    echo secret >../victim
+    start
+    ln -sf ../victim turbostat-stdout.txt
+    run stop
+    assert_contains "$output" "not a regular file"
+    [[ ! -e turbostat-stdout.txt.xz ]]
+}
+
+@test "stop refuses a manifest that another user could have written" {
+    fake_start
+    for mode in 664 646; do
+        chmod "$mode" "$MANIFEST"
+        run -1 fake_stop
+        assert_contains "$output" "writable by other users (mode $mode)"
+    done
+    chmod 644 "$MANIFEST"
+    mv "$MANIFEST" elsewhere.json
+    ln -s elsewhere.json "$MANIFEST"
+    run -1 fake_stop
+    assert_contains "$output" "not a regular file"
+    mv elsewhere.json "$MANIFEST"
+    if ((EUID == 0)); then
+        chown 65534 "$MANIFEST"
+        run -1 fake_stop
+        assert_contains "$output" "owned by user 65534"
+        chown 0 "$MANIFEST"
+    fi
+    assert_equal "$(cat "$MACHINE/setting")" changed
+    run -0 fake_stop
+    assert_all_kept_and_restored
+}
+
+@test "start finds out before recording that stop would refuse its manifest" {
+    require_program strace
+    strace -o /dev/null true 2>/dev/null || skip "tracing our own process is not allowed here"
+    require_plain_build "leak checks cannot run under strace"
+    # As on a file system that gives root's files to another user.
+    run -1 env "$TEST_MARK" strace -f -o /dev/null -e trace=geteuid -e inject=geteuid:retval=4242 \
+        "$UNIT/lifecycle_driver" start --subtools "$ALL_FAKES"
+    assert_contains "$output" "stop would refuse the manifest"
+    assert_machine_restored
+    assert_nothing_runs
+}
+
+@test "root may record in a user's folder" {
+    prepare_nobody
+    start
+    run -1 as_nobody kerneltools-stop
+    assert_contains "$output" "owned by user 0"
+    run -0 stop
+}

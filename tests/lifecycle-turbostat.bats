@@ -1,0 +1,138 @@
+#!/usr/bin/env bats
+# Launching turbostat, and falling back. The real one runs in tests/vm/.
+
+load helpers/common
+load helpers/lifecycle
+
+setup() { lifecycle_setup; }
+teardown() {
+    lifecycle_teardown
+    remove_nobody_folder
+}
+
+@test "turbostat gets the interval, the user's words, then timestamps, and no -d" {
+    start --interval 2.5 --turbostat-opts "--show 'CPU,Busy%' --add '\$x y'"
+    stop
+    # shellcheck disable=SC2016 # nothing is to be expanded
+    assert_equal "$(cat turbostat-stderr.txt)" \
+        '[--interval][2.5][--show][CPU,Busy%][--add][$x y][--enable][Time_Of_Day_Seconds]'
+}
+
+@test "start waits for turbostat's late handlers, so an immediate stop still gets a table" {
+    before=$(date +%s%3N)
+    FAKE_TURBOSTAT=late start
+    stop
+    assert_equal "$(count_tables turbostat-stdout.txt.xz)" 1
+    assert_between "$(subtool turbostat '"started-ms"')" $((before + 300)) "$(manifest '."begin-ms"')"
+}
+
+@test "a SIGINT that turbostat sleeps through is sent again" {
+    FAKE_TURBOSTAT=forgetful start --interval 600
+    run -0 stop
+    assert_equal "$(subtool turbostat status)" ok
+}
+
+@test "a turbostat that was told how many tables to print may finish early" {
+    start --interval 0.01 --turbostat-opts "--num_iterations 3"
+    wait_until manifest_is '.processes | length' 0
+    run -0 stop
+    assert_equal "$(count_tables turbostat-stdout.txt.xz)" 3
+}
+
+@test "auto falls back to cpustat with turbostat's reason" {
+    FAKE_TURBOSTAT=fails run -0 start
+    assert_contains "$output" 'warning: turbostat: failed with exit 255: "turbostat: setpriority(-20): Permission denied"'
+    assert_equal "$(wc -l <kerneltools-pids.txt)" 1
+    is_running "$(cat kerneltools-pids.txt)"
+    run -0 stop
+    assert_equal "$(manifest '.subtools[] | [.name, .backend, .status] | join(" ")')" "turbostat builtin ok"
+    assert_contains "$(subtool turbostat message)" "Permission denied"
+    assert_equal "$(count_tables cpustat-stdout.txt.xz)" 1
+    assert_equal "$(echo turbostat-*)" turbostat-stderr.txt
+}
+
+@test "when cpustat is selected too, only one collector writes its log" {
+    FAKE_TURBOSTAT=fails start --subtools turbostat,cpustat
+    assert_equal "$(wc -l <kerneltools-pids.txt)" 1
+    run -0 stop
+    assert_equal "$(count_tables cpustat-stdout.txt.xz)" 1
+}
+
+@test "--backend builtin never runs turbostat" {
+    start --backend builtin
+    stop
+    assert_equal "$(subtool turbostat backend)" builtin
+    assert_equal "$(find . -name 'turbostat-*')" ""
+}
+
+@test "--backend external does not fall back; with nothing recording, start and stop fail" {
+    FAKE_TURBOSTAT=fails run -1 start --backend external
+    assert_contains "$output" "Permission denied"
+    assert_equal "$(subtool turbostat status)" failed
+    assert_nothing_runs
+    run -1 stop
+    assert_contains "$output" "nothing was recorded"
+    start && stop
+}
+
+@test "one subtool failing does not stop the others" {
+    FAKE_TURBOSTAT=fails run -3 start --backend external --subtools turbostat,cpustat
+    assert_contains "$output" '"turbostat: setpriority(-20): Permission denied"'
+    run -3 stop
+    assert_equal "$(manifest '[.subtools[].status] | join(" ")')" "failed ok"
+    assert_equal "$(count_tables cpustat-stdout.txt.xz)" 1
+}
+
+@test "a wrong --turbostat-opts is an error, not a reason to fall back" {
+    run -1 start --turbostat-opts=--bogus
+    assert_contains "$output" "unrecognized option '--bogus'"
+    assert_contains "$output" "check --turbostat-opts"
+    for opts in "-o file" -ofile --out=file; do
+        run -1 start --turbostat-opts="$opts"
+        assert_contains "$output" "must not hold --out"
+    done
+}
+
+@test "--core-power asks for the column, and warns when there is none" {
+    run -0 start --core-power --output-dir without
+    assert_contains "$output" "no core power"
+    stop --output-dir without
+    FAKE_TURBOSTAT=corwatt run -0 start --core-power=on
+    refute_contains "$output" "no core power"
+    stop
+    assert_contains "$(cat turbostat-stderr.txt)" "[Time_Of_Day_Seconds,CorWatt]"
+}
+
+@test "reference frequencies are recorded for post-process" {
+    start --base-freq 2.1GHz --turbo-freq 3000 --core-power OFF
+    stop
+    assert_equal "$(manifest '.options | [."base-freq", ."turbo-freq"] | join(" ")')" "2.1GHz 3000"
+    refute_contains "$(cat turbostat-stderr.txt)" CorWatt
+}
+
+@test "a missing turbostat is named, with the package that has it" {
+    require_root
+    unshare --mount true 2>/dev/null || skip "mount namespaces are not allowed here"
+    # shellcheck disable=SC2016 # for the inner shell
+    run -1 unshare --mount bash -c '
+        for file in /usr/local/sbin/turbostat /usr/sbin/turbostat /sbin/turbostat; do
+            [[ ! -x $file ]] || mount --bind /dev/null $file
+        done
+        PATH=$0 kerneltools-start --backend external' "$BIN"
+    assert_contains "$output" "turbostat: not installed; install it (linux-cpupower"
+}
+
+@test "without root, the real turbostat's failure comes with the remedy" {
+    [[ -x /usr/sbin/turbostat || -x /usr/bin/turbostat ]] || skip "turbostat is not installed"
+    prepare_nobody
+    run as_nobody kerneltools-start --backend external
+    if ((status == 0)); then
+        as_nobody kerneltools-stop
+        skip "this turbostat works without root"
+    fi
+    assert_equal "$status" 1
+    assert_contains "$output" "it must run as root"
+    run -0 as_nobody kerneltools-start
+    run -0 as_nobody kerneltools-stop
+    assert_equal "$(count_tables cpustat-stdout.txt.xz)" 1
+}
