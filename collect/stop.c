@@ -15,7 +15,7 @@
 /* The options that act at stop. The others describe what was recorded, which is past changing. */
 static const char *const stop_time_options[] = {
     "perf-archive",        "perf-gen-local-report",  "speed-select-restore",
-    "sysfs-trace-cleanup", "sysfs-trace-collection",
+    "sysfs-trace-cleanup", "sysfs-trace-collection", "sysfs-trace-timeout",
 };
 
 static struct options *merge_options(json_t *manifest, const struct options *own)

@@ -101,6 +101,8 @@ static const struct option_spec tracing[] = {
      .help = "Shell command that stop runs in the tracing folder"},
     {"sysfs-trace-collection", OPTION_CHOICE, "MODE", "per-cpu",
      "One trace file for each CPU, or one for the system", .choices = CHOICES("per-cpu", "system")},
+    {"sysfs-trace-timeout", OPTION_NUMBER, "SECONDS", "30",
+     "How long the setup commands, or the cleanup commands, may take", .min = 0.001, .max = 86400},
     {0},
 };
 

@@ -3,21 +3,23 @@
 #include "subtools/cpustat/cpustat.h"
 #include "subtools/perf/perf.h"
 #include "subtools/perf_stat/perf_stat.h"
+#include "subtools/speed_select/speed_select.h"
+#include "subtools/tracing/tracing.h"
 #include "subtools/turbostat.h"
 
 /* Speed Select is first, so that the others measure its settings. perf is last, so that it does
  * not sample the others starting. */
 /* clang-format off */
 const struct subtool *const subtool_registry[] = {
-    /* intel-speed-select */
+    &speed_select_subtool,
 
     &turbostat_subtool,
 
     &cpustat_subtool,
     &perf_stat_subtool,
 
-    /* trace-cmd */
-    /* sysfs-trace */
+    &trace_cmd_subtool,
+    &sysfs_trace_subtool,
 
     &perf_subtool,
 

@@ -1,0 +1,122 @@
+/* sysfs-trace: the user's shell commands set the tracer up, and the kernel's buffer holds the
+ * events until stop. No process runs in between. */
+#include <string.h>
+
+#include "lib/log.h"
+#include "subtools/tracing/buffer_copy.h"
+#include "subtools/tracing/stats.h"
+#include "subtools/tracing/tracer.h"
+#include "subtools/tracing/tracing.h"
+#include "subtools/tracing/user_commands.h"
+
+#define CLEANUP_UNDO "tracing-cleanup"
+
+static enum status check(struct subtool_run *run)
+{
+    AUTO_TRACEFS struct tracefs tracefs = tracefs_open();
+    if (!tracefs.path || !tracer_is_free(&tracefs))
+        return STATUS_FAILED;
+    if (options_list(run->options, "sysfs-trace-setup")->count ||
+        options_list(run->options, "sysfs-trace-cleanup")->count) {
+        AUTO_FREE char *shell = user_commands_find_shell();
+        if (!shell)
+            return STATUS_FAILED;
+    }
+    const char *lockdown = tracefs_lockdown(tracefs.path);
+    if (lockdown && options_switch(run->options, "check"))
+        log_warning("events can be traced, but %s", lockdown);
+    return STATUS_OK;
+}
+
+static bool setup_controls_tracing(const struct subtool_run *run)
+{
+    AUTO_FREE char *commands = strlist_join(options_list(run->options, "sysfs-trace-setup"), "\n");
+    return strstr(commands, "tracing_on") || strstr(commands, "traceon");
+}
+
+static bool set_or_log(const char *folder, const char *name, const char *text)
+{
+    if (tracefs_set(folder, name, text))
+        return true;
+    log_error("cannot write to the tracer's %s: %m; end whatever else uses the tracer", name);
+    return false;
+}
+
+static enum status start(struct subtool_run *run)
+{
+    AUTO_TRACEFS struct tracefs tracefs = tracefs_open();
+    json_auto_t *settings = tracefs.path ? tracer_borrow(run, &tracefs) : NULL;
+    if (!settings || !subtool_journal(run, CLEANUP_UNDO, json_object()) ||
+        !set_or_log(tracefs.path, "tracing_on", "0") || !set_or_log(tracefs.path, "trace", "") ||
+        !user_commands_set_up(run))
+        return STATUS_FAILED;
+
+    AUTO_FREE char *mask = tracefs_get(tracefs.path, "tracing_cpumask");
+    json_object_set_new(run->details, "cpu-mask", json_string(mask));
+    tracer_note_created(run, tracefs.path, settings);
+    stats_record_clock(run, tracefs.path, "start");
+    if (tracer_set_uncopied(run, true) &&
+        (setup_controls_tracing(run) || set_or_log(tracefs.path, "tracing_on", "1")))
+        return STATUS_OK;
+    tracer_set_uncopied(run, false);
+    return STATUS_FAILED;
+}
+
+static void halt(struct subtool_run *run)
+{
+    if (!tracer_has_uncopied(run) || !tracer_is_ours(run))
+        return;
+    AUTO_TRACEFS struct tracefs tracefs = tracefs_open();
+    if (!tracefs.path)
+        return;
+    buffer_pause(run, tracefs.path);
+    stats_record_clock(run, tracefs.path, "stop");
+}
+
+static enum status collect(struct subtool_run *run)
+{
+    if (!tracer_has_uncopied(run))
+        return STATUS_OK;
+    if (!tracer_is_ours(run)) {
+        log_error("the trace is lost: it was in the kernel's memory, and %s; trace-cmd writes to "
+                  "disk as it goes",
+                  subtool_rebooted(run) ? "the machine has rebooted"
+                                        : "another run has taken the tracer");
+        tracer_set_uncopied(run, false);
+        return STATUS_FAILED;
+    }
+    AUTO_TRACEFS struct tracefs tracefs = tracefs_open();
+    if (!tracefs.path)
+        return STATUS_FAILED;
+    buffer_pause(run, tracefs.path);
+    enum status status = buffer_copy(run, tracefs.path);
+    if (status != STATUS_FAILED)
+        tracer_set_uncopied(run, false);
+    return status;
+}
+
+/* Running a failed command again at the next stop would not help, so it is not a failed undo. */
+static enum status undo_setup(struct subtool_run *run, const json_t *saved)
+{
+    (void)saved;
+    if (!tracer_is_ours(run))
+        return STATUS_OK;
+    if (tracer_has_uncopied(run)) {
+        log_error("not running the cleanup commands yet, since they may erase the uncopied trace");
+        return STATUS_FAILED;
+    }
+    return user_commands_clean_up(run) ? STATUS_OK : STATUS_PARTIAL;
+}
+
+const struct subtool sysfs_trace_subtool = {
+    .name = "sysfs-trace",
+    .summary = "the kernel's trace buffer, set up by your shell commands",
+    .check = check,
+    .start = start,
+    .halt = halt,
+    .collect = collect,
+    .collect_before_undo = true,
+    .undo_kinds =
+        (const struct undo_kind[]){TRACER_UNDO_KINDS, {CLEANUP_UNDO, undo_setup, false}, {0}},
+    .files = (const char *const[]){"trace.out.xz", "trace.*.out.xz", NULL},
+};
