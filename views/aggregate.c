@@ -185,6 +185,11 @@ enum status aggregate_read(struct aggregate *aggregate, const struct options *fi
     return status != STATUS_OK && aggregate->runs.count ? STATUS_PARTIAL : status;
 }
 
+static int decimals_for(double seconds)
+{
+    return seconds < 0.1 ? 4 : 2;
+}
+
 char *aggregate_describe(const struct aggregate *aggregate)
 {
     struct strbuf text = {0};
@@ -194,11 +199,11 @@ char *aggregate_describe(const struct aggregate *aggregate)
     if (events[0] && !text_equal(events, "samples")) /* the event of folded stacks */
         strbuf_printf(&text, " of %s", events);
     if (aggregate->duration > 0)
-        strbuf_printf(&text, " in %.2f s", aggregate->duration);
+        strbuf_printf(&text, " in %.*f s", decimals_for(aggregate->duration), aggregate->duration);
     if (aggregate->runs.count > 1)
         strbuf_printf(&text, " from %zu runs", aggregate->runs.count);
     if (samples && !aggregate->lacks_seconds)
-        strbuf_printf(&text, " (%.2f CPU seconds)", aggregate->total.seconds);
+        strbuf_printf(&text, " (%.*f CPU seconds)", decimals_for(aggregate->total.seconds), aggregate->total.seconds);
     return strbuf_take(&text);
 }
 

@@ -1,0 +1,34 @@
+# The stand-alone flame graph in a browser; the checks are in browser/flamegraph.mjs.
+load helpers/common
+load helpers/browser
+load helpers/report
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    small_profile >plain.txt
+    kerneltools-report flamegraph plain.txt >plain.svg
+    kerneltools-report flamegraph --comm nobody plain.txt >empty.svg
+    samples 10 0 hot work main | kerneltools-report flamegraph --baseline - plain.txt >differential.svg
+    hostile_profile | kerneltools-report flamegraph - >hostile.svg
+    browser_run flamegraph.mjs "$PWD"
+}
+
+@test "frames fill the window in proportion, and kernel frames have their own colour" {
+    browser_check
+}
+
+@test "a click zooms, the URL keeps it, and the button resets it" {
+    browser_check
+}
+
+@test "search marks frames and counts each sample once" {
+    browser_check
+}
+
+@test "hostile names stay text through zoom and search" {
+    browser_check
+}
+
+@test "a differential graph zooms, and an empty one says so" {
+    browser_check
+}
