@@ -203,7 +203,8 @@ char *aggregate_describe(const struct aggregate *aggregate)
     if (aggregate->runs.count > 1)
         strbuf_printf(&text, " from %zu runs", aggregate->runs.count);
     if (samples && !aggregate->lacks_seconds)
-        strbuf_printf(&text, " (%.*f CPU seconds)", decimals_for(aggregate->total.seconds), aggregate->total.seconds);
+        strbuf_printf(&text, " (%.*f CPU seconds)", decimals_for(aggregate->total.seconds),
+                      aggregate->total.seconds);
     return strbuf_take(&text);
 }
 

@@ -54,8 +54,9 @@ static void record(struct recording *recording, const char *folder, int count, i
     *recording = (struct recording){.run = {.name = "random", .file = path_join(folder, "random")}};
     FILE *file = fopen(recording->run.file, "we");
     for (int i = 0; i < count; i++) {
-        struct sample sample = {recording->length_ms, below(CPUS), 1 + below(3), below(1 + names / 8),
-                                i && !below(4), 1 + below(9999), !below(3), false};
+        struct sample sample = {
+            recording->length_ms, below(CPUS),     1 + below(3), below(1 + names / 8),
+            i && !below(4),       1 + below(9999), !below(3),    false};
         sample.idle = sample.kernel && below(2);
         write_sample(file, &sample, names);
         VEC_PUSH(&recording->samples, sample);
@@ -63,10 +64,9 @@ static void record(struct recording *recording, const char *folder, int count, i
     }
     fclose(file);
     json_int_t quarter = recording->length_ms / 4;
-    recording->run.manifest = json_pack("{s[{ss sI sI} {ss sI}]}", "phases", "name", "odd",
-                                        "begin-ms", EPOCH_MS + quarter, "end-ms",
-                                        EPOCH_MS + 2 * quarter, "name", "odd", "begin-ms",
-                                        EPOCH_MS + 3 * quarter);
+    recording->run.manifest = json_pack(
+        "{s[{ss sI sI} {ss sI}]}", "phases", "name", "odd", "begin-ms", EPOCH_MS + quarter,
+        "end-ms", EPOCH_MS + 2 * quarter, "name", "odd", "begin-ms", EPOCH_MS + 3 * quarter);
 }
 
 static void free_recording(struct recording *recording)
@@ -173,10 +173,15 @@ static uint64_t check_random_filters(const struct recording *recording)
     return samples;
 }
 
+struct series {
+    int event, cpu;
+    int64_t last_end;
+};
+
 struct checking_sink {
     struct metric_sink sink;
     struct intern identities;
-    VEC(struct series { int event, cpu; int64_t last_end; }) series;
+    VEC(struct series) series;
     int64_t *owed; /* periods by second, event and CPU */
 };
 

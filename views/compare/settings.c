@@ -10,9 +10,13 @@ static const char *const incidental[] = {
 };
 
 /* Each setting's distinct values on either side: hosts of a fleet may disagree. */
+struct setting {
+    struct strlist sides[2];
+};
+
 struct settings {
     struct intern names;
-    VEC(struct setting { struct strlist sides[2]; }) by_name;
+    VEC(struct setting) by_name;
     size_t side;
 };
 

@@ -1,0 +1,92 @@
+# What post-process makes of a profile: its files, those of the phases, and the perf-record metrics.
+# shellcheck disable=SC2016 # $t is jq's
+load helpers/common
+load helpers/report
+
+setup() {
+    enter_scratch
+}
+
+metrics() { # RUN
+    run -0 --separate-stderr kerneltools-post-process --json "$1"
+}
+
+@test "post-process writes what the views print" {
+    small_profile | make_run run '.command = "./bench --size 3"'
+    kerneltools-post-process run
+    kerneltools-report folded run | cmp - run/postprocess/profile.folded
+    kerneltools-report flamegraph run | cmp - run/postprocess/flamegraph.svg
+    kerneltools-report top run | cmp - run/postprocess/top-functions.txt
+    grep -qF "<title>./bench --size 3</title>" run/postprocess/flamegraph.svg
+    grep -qx "app;main;work;hot 60" run/postprocess/profile.folded
+}
+
+@test "each phase gets a flame graph and a folded file, under a safe name of its own" {
+    small_profile | make_run run '.phases = [
+        {name: "../a b", "begin-ms": $t, "end-ms": ($t + 1000)},
+        {name: "..?a/b", "begin-ms": ($t + 1000), "end-ms": ($t + 2000)},
+        {name: "../a b", "begin-ms": ($t + 2000), "end-ms": ($t + 3000)},
+        {name: "quiet", "begin-ms": ($t + 3000)}, {name: 5}, "junk"]'
+    kerneltools-post-process run
+    cd run/postprocess
+    assert_equal "$(<profile-phase-.._a_b.folded)" $'app;main;work;hot 60\napp;main;work;read;copy_page 10'
+    assert_equal "$(<profile-phase-.._a_b-2.folded)" "app;main;walk;walk;walk 30"
+    grep -q "<title>all (70 samples" flamegraph-phase-.._a_b.svg
+    grep -q "No samples" flamegraph-phase-quiet.svg
+    assert_equal "$(find . -name '*-phase-*' | wc -l)" 6
+}
+
+@test "converting again removes the files of phases that are gone, and no others" {
+    small_profile | make_run run '.phases = [{name: "old", "begin-ms": $t}]'
+    kerneltools-post-process run
+    touch run/postprocess/flamegraph-mine.svg
+    small_profile | make_run run
+    kerneltools-post-process run
+    assert_equal "$(cd run/postprocess && echo flamegraph*)" "flamegraph-mine.svg flamegraph.svg"
+}
+
+@test "perf-record sums periods in each second, by function, command and place" {
+    cpu=3 comm=$'db\xff' samples 1500 0.25 hot main | make_run run
+    metrics run
+    assert_equal "$(query '.[].desc | [.source, .type, .class, ."default-aggregation"]')" \
+        '["perf-record","cpu-clock-ns","count","sum"]'
+    assert_equal "$(jq -cS '.[].names' <<<"$output")" \
+        '{"cmd":"db\\xff","core":"1","cpu":"3","die":"0","function":"hot","package":"0","thread":"1"}'
+    assert_equal "$(query '[.[0].samples | .[0][0], .[-1][1], (map((.[1] - .[0] + 1) / 1000 * .[2]) | add)]')" \
+        "[1700000000000,1700000001999,1500000000]"
+}
+
+@test "each event has a type of its own, but the cores of a hybrid CPU share one" {
+    local event
+    for event in cpu_core/cycles/ cpu_atom/cycles/ cycles:u instructions:pp branches branch-misses \
+        cache-misses task-clock sched:sched_switch L1-dcache-loads msr/tsc/; do
+        period=7 samples 1 0 f
+    done | make_run run
+    metrics run
+    assert_equal "$(query 'map("\(.desc.type) \(.samples[0][2])") | sort[]')" "cpu-branch-instructions 7
+cpu-branch-misses 7
+cpu-cache-misses 7
+cpu-cycles 14
+cpu-cycles-2 7
+cpu-instructions 7
+cpu-l1-dcache-loads 7
+cpu-msr-tsc 7
+cpu-sched-sched-switch 7
+task-clock-ns 7"
+}
+
+@test "the tail of many functions is summed under [other], and the total stays exact" {
+    seq 3000 | awk '{ printf "app 1/1 [000] 1700000000.%06d: %d cycles: 401000 f%d (/app)\n", $1, $1, $1 }' |
+        make_run run
+    metrics run
+    assert_equal "$(query '[length, (map(.samples[0][2]) | add)]')" "[1001,4501500]"
+    assert_equal "$(query '.[] | select(.names.function == "[other]") | [.names.cmd, .samples[0][2]]')" \
+        '["app",2001000]'
+}
+
+@test "a profile without wall-clock times gives its files but no metrics, and says why" {
+    EPOCH=500 small_profile | make_run run
+    run kerneltools-post-process run
+    assert_contains "$output" "no perf-record metrics: the profile has no wall-clock times"
+    [[ -s run/postprocess/profile.folded && ! -e run/postprocess/metric-data-perf-record.csv.xz ]]
+}
