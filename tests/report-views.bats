@@ -118,7 +118,7 @@ for node in tree.parse("out.svg").iter():
     kerneltools-report pprof --output out.pb.gz profile.txt
     gzip -t out.pb.gz
     run -0 --separate-stderr go tool pprof -top -sample_index=samples out.pb.gz
-    assert_equal "$(awk '$2 ~ /%$/ { printf "%s %s %s,", $6, $1, $4 }' <<<"$output")" \
+    assert_equal "$(awk '$2 ~ /[0-9]%$/ { printf "%s %s %s,", $6, $1, $4 }' <<<"$output")" \
         "hot 60 60,walk 30 30,copy_page 10 10,main 0 100,read 0 10,work 0 70,"
     run -0 go tool pprof -traces out.pb.gz
     assert_contains "$(tr -s ' \n' ' ' <<<"$output")" "comm: app 10ms copy_page read work main -"

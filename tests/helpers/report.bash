@@ -32,7 +32,7 @@ make_run() { # FOLDER [FILTER]
     mkdir -p "$1"
     cat >"$1/perf.data"
     jq -n --arg name "${1##*/}" --argjson t "${EPOCH}000" '{
-        "format-version": 1, state: "stopped", options: {interval: 10, "output-dir": $name},
+        "format-version": 1, state: "stopped", options: {interval: 1, "output-dir": $name},
         host: {name: $name, kernel: "6.1.0", "boot-id": $name},
         topology: [range(4) | {cpu: ., core: (. % 2), thread: (. / 2 | floor), die: 0, package: 0}],
         subtools: [{name: "perf", backend: "external", status: "ok"}]
