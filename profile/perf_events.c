@@ -20,8 +20,8 @@ void perf_events_add_ids(struct perf_events *events, size_t event, struct cursor
     while (ids.left >= sizeof(uint64_t)) {
         uint64_t id = cursor_u64(&ids);
         uint32_t number = intern_add(&events->ids, &id, sizeof(id));
-        VEC_EXTEND(&events->event_by_id, number + 1);
-        events->event_by_id.items[number] = event;
+        VEC_EXTEND(&events->by_id, number + 1);
+        events->by_id.items[number] = (struct perf_event_id){id, event};
     }
 }
 
@@ -30,8 +30,12 @@ struct perf_data_event *perf_events_find(const struct perf_events *events, uint6
     /* What perf makes up itself, such as the processes that were already running, has id 0. */
     if (events->list.count == 1 || id == 0)
         return events->list.items;
-    uint32_t number = intern_find(&events->ids, &id, sizeof(id));
-    return number == INTERN_NONE ? NULL : &events->list.items[events->event_by_id.items[number]];
+    /* The kernel hands out ids in sequence, which mostly saves the search. */
+    const struct perf_event_id *all = events->by_id.items;
+    uint64_t number = all ? id - all[0].id : 0;
+    if (number >= events->by_id.count || all[number].id != id)
+        number = intern_find(&events->ids, &id, sizeof(id));
+    return number < events->by_id.count ? &events->list.items[all[number].event] : NULL;
 }
 
 void perf_event_set_name(struct perf_data_event *event, struct cursor name)
@@ -112,5 +116,5 @@ void perf_events_free(struct perf_events *events)
         free(event->name);
     VEC_FREE(&events->list);
     intern_free(&events->ids);
-    VEC_FREE(&events->event_by_id);
+    VEC_FREE(&events->by_id);
 }

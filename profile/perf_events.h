@@ -14,10 +14,15 @@ struct perf_data_event {
     char *name;                  /* NULL unless the file gives one */
 };
 
+struct perf_event_id {
+    uint64_t id;
+    uint32_t event;
+};
+
 struct perf_events {
     VEC(struct perf_data_event) list;
     struct intern ids;
-    VEC(uint32_t) event_by_id;
+    VEC(struct perf_event_id) by_id;
 };
 
 /* False when `attr` is too short to be one, or there are too many. */

@@ -40,7 +40,8 @@ static uint64_t context_of(uint16_t misc)
     }
 }
 
-/* Takes the leaf off the recorded chain. One that is empty, or only of another context, lacks it. */
+/* Takes the leaf off the recorded chain. One that is empty, or only of another context, lacks it.
+ */
 static uint64_t take_leaf(struct cursor *chain, uint64_t context, uint64_t sampled_address)
 {
     struct cursor rest = *chain;

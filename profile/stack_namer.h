@@ -9,6 +9,7 @@ struct stack_namer {
     struct objects *objects;
     struct task_process kernel;
     struct stack_caches *caches;
+    uint32_t nowhere_plus_one; /* the frame of addresses outside all mappings */
     VEC(uint32_t) frames;
 };
 

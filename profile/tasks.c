@@ -41,7 +41,8 @@ static struct task_process *new_process(struct tasks *tasks)
 static struct task *create(struct tasks *tasks, int32_t pid, int32_t tid,
                            struct task_process *process, const struct task *parent)
 {
-    struct task task = {.pid = pid, .tid = tid, .process = process, .named = parent && parent->named};
+    struct task task = {
+        .pid = pid, .tid = tid, .process = process, .named = parent && parent->named};
     if (task.named) {
         task.comm = parent->comm;
     } else {

@@ -30,7 +30,21 @@ struct aggregate_pending {
     struct intern index;
     VEC(struct pending_count) counts;
     VEC(struct pending_event) events;
+    VEC(uint32_t) last_by_stack; /* a stack mostly comes with the command it had before */
 };
+
+static struct pending_count *count_of(struct aggregate_pending *pending, struct pending_key key)
+{
+    VEC_EXTEND(&pending->last_by_stack, (size_t)key.stack + 1);
+    uint32_t *at = &pending->last_by_stack.items[key.stack];
+    if (*at >= pending->counts.count ||
+        memcmp(&pending->counts.items[*at].key, &key, sizeof(key)) != 0) {
+        *at = intern_add(&pending->index, &key, sizeof(key));
+        if (*at == pending->counts.count)
+            VEC_PUSH(&pending->counts, (struct pending_count){.key = key});
+    }
+    return &pending->counts.items[*at];
+}
 
 void aggregate_sample(void *context, const struct profile_sample *sample)
 {
@@ -39,12 +53,10 @@ void aggregate_sample(void *context, const struct profile_sample *sample)
         aggregate->pending = xcalloc(1, sizeof(*aggregate->pending));
     struct aggregate_pending *pending = aggregate->pending;
 
-    struct pending_key key = {sample->comm, sample->stack, sample->event};
-    uint32_t at = intern_add(&pending->index, &key, sizeof(key));
-    if (at == pending->counts.count)
-        VEC_PUSH(&pending->counts, (struct pending_count){.key = key});
-    pending->counts.items[at].samples += sample->count;
-    pending->counts.items[at].periods += sample->period;
+    struct pending_count *count =
+        count_of(pending, (struct pending_key){sample->comm, sample->stack, sample->event});
+    count->samples += sample->count;
+    count->periods += sample->period;
 
     VEC_EXTEND(&pending->events, (size_t)sample->event + 1);
     struct pending_event *event = &pending->events.items[sample->event];
@@ -132,6 +144,7 @@ static void drop_pending(struct aggregate *aggregate)
         return;
     intern_free(&aggregate->pending->index);
     VEC_FREE(&aggregate->pending->counts);
+    VEC_FREE(&aggregate->pending->last_by_stack);
     VEC_FREE(&aggregate->pending->events);
     free(aggregate->pending);
     aggregate->pending = NULL;
