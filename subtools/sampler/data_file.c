@@ -44,14 +44,13 @@ static bool write_pending(struct data_file *file)
     uint64_t end = file->start.header.data.offset + file->start.header.data.size;
     size_t added = file->pending.length;
     header_features_append(&file->features, end + added, &file->pending);
-    size_t length = file->pending.length;
-    bool written = write_start(file, 0) && write_at(file, end, file->pending.data, length);
+    bool written =
+        write_start(file, 0) && write_at(file, end, file->pending.data, file->pending.length);
     strbuf_clear(&file->pending);
     if (!written)
         return false;
     file->start.header.data.size += added;
-    return write_start(file, file->features.bits) &&
-           ftruncate(file->fd, (off_t)(end + length)) == 0;
+    return write_start(file, file->features.bits);
 }
 
 static void flush(struct data_file *file)

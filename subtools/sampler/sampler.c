@@ -13,7 +13,7 @@
 #include "subtools/sampler/existing.h"
 #include "subtools/sampler/plan.h"
 
-#define FLUSH_INTERVAL_MS 500 /* the most that killing the sampler loses */
+#define FLUSH_INTERVAL_MS 1000 /* the most that killing the sampler loses */
 #define DRAIN_WHILE_DESCRIBING_MS 20
 
 struct recording {
