@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # cpustat on this machine, under loads of a known size.
+# shellcheck disable=SC2034 # counters.bash reads LOG
 
 load helpers/common
 load helpers/counters

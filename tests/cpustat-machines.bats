@@ -56,8 +56,8 @@ make_xeon() {
     for cpu in {0..7}; do ticks[cpu]="1000 1100 0"; done
     ticks[0]="1075 1025 0" ticks[6]="1025 1065 10" interrupts[0]=1300 interrupts[7]=1020
     write_proc
-    put $CPUS/cpu0/cpufreq/scaling_cur_freq 3000000 $CPUS/cpu1/cpuidle/state2/usage 142 \
-        $CPUS/cpu1/cpuidle/state2/time 10100 $CPUS/cpu2/thermal_throttle/core_throttle_count 10 \
+    put "$CPUS"/cpu0/cpufreq/scaling_cur_freq 3000000 "$CPUS"/cpu1/cpuidle/state2/usage 142 \
+        "$CPUS"/cpu1/cpuidle/state2/time 10100 "$CPUS"/cpu2/thermal_throttle/core_throttle_count 10 \
         $RAPL:0/energy_uj 201000000 $RAPL:0:0/energy_uj 31000000 $RAPL:1/energy_uj 101000000 \
         $RAPL:1:0/energy_uj 51000000 $RAPL:2/energy_uj 501000000 $RAPL-mmio:0/energy_uj 101000000
     kerneltools-stop
@@ -99,7 +99,7 @@ make_xeon() {
     start_cpustat
     interrupts[0]=94 interrupts[1]=10 ticks[0]="1010 1010 0" ticks[1]="5 5 0"
     write_proc
-    put $RAPL:1/energy_uj 60000000 $CPUS/cpu1/cpuidle/state0/usage 3
+    put $RAPL:1/energy_uj 60000000 "$CPUS"/cpu1/cpuidle/state0/usage 3
     end_interval
     assert_joules 1 PkgWatt 0 100
     assert_cells 1 IRQ 0=100 1=- -=-
@@ -130,7 +130,7 @@ make_xeon() {
     unset 'ticks[2]' 'interrupts[2]'
     ticks[3]="1010 1030 0" interrupts[3]=1033
     write_proc
-    put $CPUS/online 0-1,3-7 $RAPL:0/energy_uj 201000000
+    put "$CPUS"/online 0-1,3-7 $RAPL:0/energy_uj 201000000
     end_interval
     assert_cells 1 IRQ 2=none 3=33 -=33
     assert_cells 1 Busy% 2=none 3=25.00
@@ -140,7 +140,7 @@ make_xeon() {
     end_interval
     ticks[2]="1000 1000 0" interrupts[2]=1000
     write_proc
-    put $CPUS/online 0-7
+    put "$CPUS"/online 0-7
     end_interval
     assert_cells 3 IRQ 2=none 3=0
     end_interval
@@ -181,7 +181,7 @@ make_xeon() {
     start_cpustat
     ticks[5]="1100 1000 0"
     write_proc
-    put $CPUS/cpu5/cpuidle/state1/time 999000000000
+    put "$CPUS"/cpu5/cpuidle/state1/time 999000000000
     kerneltools-stop
     assert_equal "$(show_log | grep ^Time | cut -f 2- | xargs)" \
         "Package Core CPU Busy% Steal% IRQ WFI WFI% cpusleep0 cpusleep0% PkgTmp"
@@ -217,7 +217,7 @@ make_xeon() {
     add_cpu_file cpufreq/scaling_cur_freq 123000
     # With the TSC behind all three, the CPU looks busy throughout at the TSC's rate.
     put $msr/type "$(</$msr/type)" $msr/format/event config:0-63 $msr/events/tsc event=0x00 \
-        $msr/events/aperf event=0x00 $msr/events/mperf event=0x00 $CPUS/isolated 1
+        $msr/events/aperf event=0x00 $msr/events/mperf event=0x00 "$CPUS"/isolated 1
     start_cpustat
     sleep 0.3
     kerneltools-stop

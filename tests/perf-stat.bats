@@ -55,6 +55,7 @@ release_under_perf_stat() { # OPTION...
     require_perf
     require_two_cpus
     hold_load touch 20000 taskset -c 1
+    # shellcheck disable=SC2016 # for the inner shell
     perf stat -x , -o outer.csv -C 1 -e page-faults -- bash -c '
         kerneltools-start --subtools perf-stat --interval 0.1 --cpu-list 1 &&
             perf stat -x , -o inner.csv -C 1 -e page-faults -- \

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The built-in sampler, with the real perf as the judge of its files.
+# shellcheck disable=SC2030,SC2031 # each test has its own load_pid
 
 load helpers/common
 load helpers/counters
@@ -121,10 +122,10 @@ has_ended() {
 @test "a CPU that comes online later is sampled, and modules are mapped" {
     require_two_cpus
     make_machine "$BATS_TEST_TMPDIR/machine" 1 2 1
-    put $CPUS/online 0 proc/kallsyms $'0000000000000000 A fixed_percpu_data\nffffffff81000000 T _text' \
+    put "$CPUS"/online 0 proc/kallsyms $'0000000000000000 A fixed_percpu_data\nffffffff81000000 T _text' \
         proc/modules "kvm 4096 1 kvm_intel, Live 0xffffffffc0100000 (E)"
     KERNELTOOLS_SYSROOT=$TREE start_sampler
-    put $CPUS/online 0-1
+    put "$CPUS"/online 0-1
     has_two_rings() { (($(grep -c perf_event "/proc/$(<kerneltools-pids.txt)/maps") == 2)); }
     wait_until has_two_rings
     taskset -c 1 "$LOAD" spin 200 &

@@ -68,8 +68,7 @@ static bool open_machine(void *state, struct table *table)
         own->tickless = cpuset_has(&tickless, cpu);
         /* Reading a CPU's counters interrupts it, which these were set apart to avoid. */
         if (own->tickless || cpuset_has(&isolated, cpu) ||
-            !msr_reader_open(&own->msrs, &machine->msr_events, cpu,
-                             has_idle_states))
+            !msr_reader_open(&own->msrs, &machine->msr_events, cpu, has_idle_states))
             discover_frequency(&machine->sensors, table, row, fixed_columns[BUSY_MHZ]);
         if (cpu >= machine->cpu_limit)
             machine->cpu_limit = cpu + 1;

@@ -21,7 +21,7 @@ require_events() {
 }
 
 require_two_cpus() {
-    taskset -c 0 true && taskset -c 1 true || skip "needs CPUs 0 and 1"
+    { taskset -c 0 true && taskset -c 1 true; } || skip "needs CPUs 0 and 1"
 }
 
 # From here on, "${AS_USER[@]}" runs our executables and the load as a user without privileges.

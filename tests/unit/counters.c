@@ -121,7 +121,8 @@ static void test_encodings(const char *root)
     check_encoding("slots", "4:400");
     check_encoding("cpu/slots,edge/k", "4:40400");
     check_encoding("cpu/event=0x1c2,umask=16/", "4:1000010c2");
-    check_encoding("cpu/umask=256/", "PMU 'cpu' has no such event or field, or a value is too wide");
+    check_encoding("cpu/umask=256/",
+                   "PMU 'cpu' has no such event or field, or a value is too wide");
     check_encoding("cpu/slots", "it is not of the form pmu/event/");
 
     put(root, PMUS "cpu_atom/type", "10");
