@@ -1,11 +1,12 @@
-/* The demo's workload: counts the words of a made-up text, with one avoidable hot spot. */
+/* word-stats [CPU_SECONDS], the demo's workload: counts the words of made-up texts, with one
+ * avoidable hot spot. */
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 #define WORDS 20000
 #define VOCABULARY 600
-#define CPU_SECONDS 3
 
 struct entry {
     uint64_t word;
@@ -61,11 +62,12 @@ static void rank_words(void)
     }
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    double cpu_seconds = argc > 1 ? strtod(argv[1], NULL) : 3;
     uint64_t state = 1;
     unsigned texts = 0;
-    for (; clock() < CPU_SECONDS * CLOCKS_PER_SEC; texts++) {
+    for (; (double)clock() < cpu_seconds * CLOCKS_PER_SEC; texts++) {
         invent_text(&state);
         count_words();
         rank_words();

@@ -4,6 +4,8 @@ $(BUILD)/demo/word-stats: demo/word_stats.c
 	@mkdir -p $(@D)
 	@$(CC) $(PROJECT_CPPFLAGS) $(WARNINGS) -O1 -g -fno-inline -fno-omit-frame-pointer $< -o $@
 
+test-programs: $(BUILD)/demo/word-stats
+
 DEMO_FOLDER ?= demo-run
 
 .PHONY: demo
