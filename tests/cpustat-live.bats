@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # cpustat on this machine, under loads of a known size.
-# shellcheck disable=SC2034 # counters.bash reads LOG
+# shellcheck disable=SC2034,SC2154 # counters.bash reads LOG, and bats sets stderr
 
 load helpers/common
 load helpers/counters
@@ -60,6 +60,20 @@ check_busy_time() { # INTERVAL MODE
     assert_between "$(cell 1 - Busy%)" 0 100
     assert_between "$(cell 1 "$cpu" IRQ)" 0 1e9
     assert_between "$(series - Busy% | cut -d ' ' -f 1)" 0.019 60
+}
+
+@test "a table that comes late still covers all the time since the one before" {
+    kerneltools-start --subtools cpustat --interval 0.005
+    kill -STOP "$(<kerneltools-pids.txt)"
+    sleep 0.2
+    kill -CONT "$(<kerneltools-pids.txt)"
+    sleep 0.1
+    kerneltools-stop
+    run -0 --separate-stderr kerneltools-post-process --json
+    assert_equal "$stderr" ""
+    gaps=$(jq --arg cpu "$cpu" '.[] | select(.desc.type == "irq-sec" and .names.cpu == $cpu) | .samples
+        | [range(1; length) as $i | .[$i][0] - .[$i - 1][1]] | max' <<<"$output")
+    assert_between "$gaps" 0 1
 }
 
 @test "columns that this machine cannot supply are absent" {

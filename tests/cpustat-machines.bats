@@ -148,7 +148,6 @@ make_xeon() {
     write_proc
     kerneltools-stop
     assert_cells 5 Busy% 2=90.00
-    assert_equal "$(show_log | grep -c '^# begin')" 3
 }
 
 @test "two AMD sockets: k10temp by PCI address, and no core power" {

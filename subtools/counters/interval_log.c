@@ -22,7 +22,6 @@ struct interval_log {
     sigset_t signals;
     int64_t begin_ns;       /* of this interval, on the monotonic clock */
     int64_t wall_offset_ns; /* from that clock to the time of day */
-    bool continuous;        /* this interval begins where the last table ended */
 };
 
 static bool open_collector(struct interval_log *log)
@@ -36,7 +35,6 @@ static bool open_collector(struct interval_log *log)
         return false;
     table_begin_interval(&log->table);
     log->begin_ns = clock_ns(CLOCK_MONOTONIC);
-    log->continuous = false;
     collector->measure(collector->state, &log->table, 1);
     return true;
 }
@@ -53,11 +51,9 @@ static void follow_wall_clock(struct interval_log *log)
     int64_t before = clock_ns(CLOCK_MONOTONIC);
     int64_t offset = clock_ns(CLOCK_REALTIME) - before;
     bool interrupted = clock_ns(CLOCK_MONOTONIC) - before > NS_PER_MS;
-    if (log->wall_offset_ns &&
-        (interrupted || imaxabs(offset - log->wall_offset_ns) < CLOCK_STEP_NS))
-        return;
-    log->wall_offset_ns = offset;
-    log->continuous = false;
+    bool stepped = imaxabs(offset - log->wall_offset_ns) >= CLOCK_STEP_NS;
+    if (!log->wall_offset_ns || (stepped && !interrupted))
+        log->wall_offset_ns = offset;
 }
 
 static char *format_time(const struct interval_log *log, int64_t monotonic_ns)
@@ -70,13 +66,12 @@ static bool write_table(struct interval_log *log, int64_t end_ns)
 {
     follow_wall_clock(log);
     strbuf_clear(&log->text);
-    if (!log->continuous) {
-        AUTO_FREE char *begin = format_time(log, log->begin_ns);
-        strbuf_printf(&log->text, "# begin %s\n", begin);
-    }
+    /* Always stated, so that no reader takes a late table for one after a gap. */
+    AUTO_FREE char *begin = format_time(log, log->begin_ns);
     AUTO_FREE char *end = format_time(log, end_ns);
-    log->continuous = table_format(&log->table, end, &log->text);
-    if (!log->continuous || fd_write_all(STDOUT_FILENO, log->text.data, log->text.length))
+    strbuf_printf(&log->text, "# begin %s\n", begin);
+    if (!table_format(&log->table, end, &log->text) ||
+        fd_write_all(STDOUT_FILENO, log->text.data, log->text.length))
         return true;
     log_error("cannot write the log: %m; free some space or choose another --output-dir");
     return false;
