@@ -39,9 +39,9 @@ static void add_line(struct kernel_symbols *symbols, char *line)
     VEC_PUSH(&symbols->table.symbols, symbol);
 }
 
-static bool read_kallsyms(struct kernel_symbols *symbols, const char *path)
+bool kernel_symbols_parse(struct kernel_symbols *symbols, char *kallsyms)
 {
-    symbols->text = file_read(path, NULL);
+    symbols->text = kallsyms;
     for (char *line = symbols->text, *end; line && (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
         add_line(symbols, line);
@@ -55,6 +55,11 @@ static bool read_kallsyms(struct kernel_symbols *symbols, const char *path)
             symbol->size = to_page_end;
     }
     return symbols->table.symbols.count;
+}
+
+static bool read_kallsyms(struct kernel_symbols *symbols, const char *path)
+{
+    return kernel_symbols_parse(symbols, file_read(path, NULL));
 }
 
 static bool read_image(struct kernel_symbols *symbols, const char *path, const struct build_id *id)

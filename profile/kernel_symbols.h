@@ -17,6 +17,9 @@ struct kernel_symbols {
     bool saw_other_build;
 };
 
+/* Takes over the text, which may be NULL. False when it shows no address. */
+bool kernel_symbols_parse(struct kernel_symbols *symbols, char *kallsyms);
+
 /* `kernel` is the kernel's own mapping, which a recording without kernel samples may lack. */
 bool kernel_symbols_load(struct kernel_symbols *symbols, const struct object_origin *kernel,
                          const struct build_id *id, const struct symbol_sources *sources);
