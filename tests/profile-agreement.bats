@@ -177,7 +177,7 @@ assert_change_within_20_ms() { # RUN
 }
 
 @test "a run of the shell version is named from its symbol archive, after the binary is gone" {
-    build split split.c
+    build split split.c -static # keeps the C library's debug file out of the archive
     mkdir run
     perf record -q -e cpu-clock -F 1999 -g -o perf.data -- ./split
     perf_folded >perf.folded

@@ -312,10 +312,10 @@ PY
 @test "a cut file keeps exactly its whole samples" {
     many_samples
     local data_end=$(($(od -An -tu8 -j40 -N8 perf.data) + $(od -An -tu8 -j48 -N8 perf.data)))
-    for missing in 0 1 60 64 65 6400; do
+    for missing in 0 1 68 72 73 7200; do
         head -c $((data_end - missing)) perf.data >cut.data
         run -3 --separate-stderr kerneltools-report folded cut.data
-        assert_equal "$output" "app;[a] $((10000 - (missing + 63) / 64))"
+        assert_equal "$output" "app;[a] $((10000 - (missing + 71) / 72))"
         assert_contains "$stderr" "cut short"
     done
     for kept in 8 50 104 200; do
@@ -330,7 +330,7 @@ PY
 
 @test "a file whose data size is 0 is read to its end" {
     many_samples
-    head -c 320000 perf.data >killed.data
+    head -c 360000 perf.data >killed.data
     head -c 8 /dev/zero | dd of=killed.data bs=1 seek=48 conv=notrunc status=none
     run -3 --separate-stderr kerneltools-report folded killed.data
     assert_between "${output#* }" 4980 5000
