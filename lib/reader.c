@@ -7,6 +7,7 @@
 #include "lib/decoder.h"
 #include "lib/files.h"
 #include "lib/log.h"
+#include "lib/read_ahead.h"
 #include "lib/strbuf.h"
 #include "lib/text.h"
 
@@ -23,6 +24,7 @@ struct reader {
     size_t input_length;
     bool input_ended;
 
+    struct read_ahead *ahead;
     struct strbuf peeked;
     size_t peeked_taken;
 
@@ -150,13 +152,27 @@ static size_t produce_decoded(struct reader *reader, unsigned char *out, size_t 
     return size - flow.out_length;
 }
 
-static size_t produce(struct reader *reader, unsigned char *out, size_t size)
+static size_t produce_here(void *source, void *buffer, size_t size)
 {
+    struct reader *reader = source;
+    unsigned char *out = buffer;
     size_t got = 0;
     while (got < size && !reader->ended)
         got += (reader->codec == CODEC_PLAIN ? produce_plain : produce_decoded)(reader, out + got,
                                                                                 size - got);
     return got;
+}
+
+static size_t produce(struct reader *reader, unsigned char *out, size_t size)
+{
+    return reader->ahead ? read_ahead_take(reader->ahead, out, size)
+                         : produce_here(reader, out, size);
+}
+
+void reader_decode_ahead(struct reader *reader)
+{
+    if (!reader->ahead && reader->codec != CODEC_PLAIN)
+        reader->ahead = read_ahead_new(produce_here, reader);
 }
 
 ssize_t reader_read(struct reader *reader, void *buffer, size_t size)
@@ -205,6 +221,7 @@ void reader_close(struct reader *reader)
 {
     if (!reader)
         return;
+    read_ahead_delete(reader->ahead);
     close_pointee(&reader->fd);
     decoder_delete(reader->decoder);
     strbuf_free(&reader->peeked);

@@ -15,6 +15,9 @@ struct reader *reader_open(const char *path);
 /* Reads from memory that outlives the reader; `name` is for messages. */
 struct reader *reader_open_memory(const void *bytes, size_t length, const char *name);
 
+/* From now on a compressed file is decoded on a thread of its own. */
+void reader_decode_ahead(struct reader *reader);
+
 /* Fills `buffer`, falling short only at the end or before an error: every byte that could be
  * decoded from a damaged file is delivered first. Then 0 is the end, and -1 is damage. */
 ssize_t reader_read(struct reader *reader, void *buffer, size_t size);

@@ -186,9 +186,20 @@ static bool describe_idle_state(struct column *column)
     return true;
 }
 
+static bool joins_idle_states(const char *name)
+{
+    size_t states = text_starts_with(name, "POLL") ? 1 : 0;
+    if (!states && !(name[0] == 'C' && isdigit((unsigned char)name[1])))
+        return false;
+    for (const char *at = name; (at = strchr(at, 'C')); at++)
+        states += isdigit((unsigned char)at[1]) != 0;
+    return states > 1 && !strchr(name, '_');
+}
+
 static void describe_by_rule(struct column *column)
 {
     const char *name = column->name;
+    column->garbled = joins_idle_states(name);
     if (strchr(name, '%'))
         set_value(column, SCOPE_UNKNOWN, &unit_percent, spell("", name, "-pct"));
     else if (text_ends_with(name, "+") || text_ends_with(name, "-"))

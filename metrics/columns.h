@@ -47,6 +47,7 @@ struct column {
     char *type;
     const char *system_type; /* if set, the summary row is stored under it beside finer rows */
     bool known;              /* by its name or its family, rather than by the general rule */
+    bool garbled;            /* the names of several idle states, run together */
     bool hexadecimal;        /* a raw counter; learnt from its cells */
 };
 

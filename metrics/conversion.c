@@ -1,6 +1,7 @@
 #include "metrics/conversion.h"
 
 #include "lib/log.h"
+#include "metrics/perf_stat_csv.h"
 #include "metrics/series.h"
 #include "metrics/table_parser.h"
 
@@ -87,8 +88,14 @@ static bool read_log(struct pass *pass)
     const struct conversion *conversion = pass->conversion;
     struct reader *reader = conversion->open(conversion->input);
     struct table_consumer consumer = {take_table, take_end, pass};
-    bool whole =
-        reader && tables_parse(reader, conversion->recipes.dialect, &pass->faults, consumer);
+    enum dialect dialect = conversion->recipes.dialect;
+    if (!reader)
+        return false;
+    if (conversion->threaded)
+        reader_decode_ahead(reader);
+    bool whole = dialect == DIALECT_PERF_STAT && perf_stat_csv_detect(reader)
+                     ? perf_stat_csv_parse(reader, &pass->faults, consumer)
+                     : tables_parse(reader, dialect, &pass->faults, consumer);
     reader_close(reader);
     table_free(&pass->waiting);
     return whole;

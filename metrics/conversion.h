@@ -12,6 +12,7 @@ struct conversion {
     const char *name;   /* of the log, for messages */
     struct recipe_options recipes;
     bool quiet;
+    bool threaded; /* decompress beside the parser */
 
     int64_t launched;    /* when the collector was */
     int64_t interval;    /* its period */

@@ -30,8 +30,18 @@ static char *log_path(const struct run *run, const struct log_kind *kind)
     return run_file(run, kind->file);
 }
 
+static const struct log_kind *lone_kind(const struct run *run)
+{
+    for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
+        if (text_starts_with(path_base(run->file), kinds[i].file))
+            return &kinds[i];
+    return &kinds[0];
+}
+
 bool interval_logs_present(const struct run *run)
 {
+    if (run->file && lone_kind(run) != &kinds[0])
+        return true;
     if (run->file) {
         struct reader *reader = reader_open(run->file);
         bool present = reader && tables_begin_soon(reader);
@@ -108,9 +118,10 @@ static enum status read_log(const struct run *run, const struct log_kind *kind, 
                     recorded_mhz(run, "base-freq", "setting base_freq="),
                     recorded_mhz(run, "turbo-freq", "setting turbo_freq=")},
         .quiet = options->quiet,
+        .threaded = options->threads != 1,
         .launched = launch_time(run, kind->source),
         .interval = microseconds(options->interval),
-        .interval_rules = microseconds(options->interval) > 0,
+        .interval_rules = options->interval > 0 && kind->dialect == DIALECT_TURBOSTAT,
         .start = microseconds(options->start_time),
         .modified = file_time(path),
         .open = open_path,
@@ -127,7 +138,7 @@ enum status interval_logs_read(const struct run *run, const struct interval_log_
                                struct metric_sink *sink)
 {
     if (run->file)
-        return read_log(run, &kinds[0], run->file, options, sink);
+        return read_log(run, lone_kind(run), run->file, options, sink);
     enum status worst = STATUS_OK;
     bool converted = false;
     for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {

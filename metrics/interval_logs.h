@@ -17,6 +17,7 @@ struct interval_log_options {
 bool interval_logs_present(const struct run *run);
 
 /* Streams every log of the run into the sink, one source after another. A lone file is read
- * as a turbostat log. A run without logs is STATUS_OK; a log without a table is an error. */
+ * as a turbostat log unless it has the name of another. A run without logs is STATUS_OK. A log
+ * without a table is an error, and makes the result STATUS_PARTIAL if another was converted. */
 enum status interval_logs_read(const struct run *run, const struct interval_log_options *options,
                                struct metric_sink *sink);

@@ -12,7 +12,8 @@ static bool may_be_name(const struct cell *cell)
 {
     unsigned char first = cell->text[0];
     return cell->kind == CELL_WORD && cell->length <= NAME_LIMIT &&
-           (isalnum(first) || first == '%' || first == '_') && cell->text[cell->length - 1] != ':';
+           (isalnum(first) || first == '%' || first == '_' || !isascii(first)) &&
+           cell->text[cell->length - 1] != ':';
 }
 
 static struct column describe(const struct cell *cell, enum dialect dialect)
@@ -27,17 +28,20 @@ bool layout_recognize(const struct cell *cells, size_t count, enum dialect diale
     size_t first = count;
     while (first > 0 && may_be_name(&cells[first - 1]))
         first--;
-    if (first > PREFIX_LIMIT)
+
+    if (first > PREFIX_LIMIT || first == count)
         return false;
 
     size_t known = 0, first_known = count;
-    for (size_t i = first; i < count; i++) {
+    bool has_values = false;
+    for (size_t i = 0; i < count; i++) {
         struct column column = describe(&cells[i], dialect);
         if (column.known && !known++)
             first_known = i;
+        has_values |= i >= first && column.role == ROLE_VALUE;
         column_free(&column);
     }
-    if (!known)
+    if (!known || !has_values || first_known < first)
         return false;
     *prefix = first ? first_known : 0;
     const struct cell *lead = &cells[first_known];
@@ -105,6 +109,27 @@ void layout_delete(struct layout *layout)
         column_free(column);
     VEC_FREE(&layout->columns);
     free(layout);
+}
+
+void layout_report_flaws(const struct layout *layout, size_t line, struct faults *faults)
+{
+    const struct column *core_power = NULL, *added = NULL;
+    VEC_FOREACH (column, &layout->columns) {
+        if (column->garbled)
+            faults_loss(faults, line, "the columns in %s run together; left them out",
+                        column->name);
+        if (column->role != ROLE_VALUE)
+            continue;
+        if (text_equal(column->type, "core-power-watt"))
+            core_power = column;
+        else if (core_power && !column->known)
+            added = column;
+        else if (added && column->system_type)
+            faults_note(faults, line,
+                        "on AMD, turbostat may print %s and the added counter %s in each other's "
+                        "place; record one of them at a time to be sure",
+                        core_power->name, added->name);
+    }
 }
 
 bool layout_may_end_row(const struct layout *layout, size_t cell_count)

@@ -3,6 +3,7 @@
 
 #include "metrics/cells.h"
 #include "metrics/columns.h"
+#include "metrics/faults.h"
 
 #define COLUMN_LIMIT 1024
 
@@ -19,6 +20,9 @@ bool layout_recognize(const struct cell *cells, size_t count, enum dialect diale
 
 struct layout *layout_new(const struct cell *names, size_t count, enum dialect dialect);
 void layout_delete(struct layout *layout);
+
+/* Warns of headers that some turbostat versions are known to get wrong. */
+void layout_report_flaws(const struct layout *layout, size_t line, struct faults *faults);
 
 static inline bool layout_has(const struct layout *layout, enum column_role role)
 {

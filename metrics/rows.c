@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "metrics/metric.h"
-
 #define ID_LIMIT INT32_MAX
 
 static bool has_hex_mark(const struct cell *cell)
@@ -116,6 +114,8 @@ static bool read_cells(const struct row_source *source, struct row *row, double 
         struct column *column = &layout->columns.items[i];
         const struct cell *cell = &source->cells[i];
         values[i] = NAN;
+        if (column->garbled)
+            continue;
         if (column->role == ROLE_VALUE) {
             if (column->unit->decimals < 0 && read_raw(column, cell, row->summary, &values[i]))
                 continue;
@@ -154,7 +154,7 @@ bool row_read(const struct row_source *source, struct row *row, double *values,
               struct faults *faults)
 {
     *row = (struct row){
-        .ids = {METRIC_NO_ID, METRIC_NO_ID, METRIC_NO_ID, METRIC_NO_ID, METRIC_NO_ID},
+        .ids = ROW_NO_IDS,
         .summary = source->layout->id_count > 0,
         .line = source->line,
     };

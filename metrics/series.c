@@ -59,9 +59,6 @@ struct visit {
     int64_t begin, end;
 };
 
-static const struct row_ids no_ids = {METRIC_NO_ID, METRIC_NO_ID, METRIC_NO_ID, METRIC_NO_ID,
-                                      METRIC_NO_ID};
-
 struct series_set *series_set_new(const char *source, const struct recipe_options *options,
                                   struct faults *faults, struct metric_sink *sink)
 {
@@ -108,7 +105,7 @@ static struct place *place_for(struct series_set *set, struct row_ids ids, enum 
         ids.cpu = METRIC_NO_ID;
     } else if (scope == SCOPE_PACKAGE) {
         int package = ids.package;
-        ids = no_ids;
+        ids = ROW_NO_IDS;
         ids.package = package;
     }
     uint32_t number = intern_add(&set->place_ids, &ids, sizeof(ids));
@@ -206,7 +203,7 @@ static void choose_levels(struct series_set *set, const struct plan *plan,
 
 static void add_summary(struct series_set *set, const struct plan *plan, const struct visit *visit)
 {
-    struct place *system = place_for(set, no_ids, SCOPE_SYSTEM);
+    struct place *system = place_for(set, ROW_NO_IDS, SCOPE_SYSTEM);
     VEC_FOREACH (step, &plan->steps)
         if (step->recipe.system_type || set->types.items[step->type].has_total)
             emit(set, visit, &step->recipe, system, step->system_type);

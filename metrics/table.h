@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "metrics/layout.h"
+#include "metrics/metric.h"
 
 #define US_PER_SECOND INT64_C(1000000)
 #define ROW_LIMIT 16384 /* CPUs in one table */
@@ -13,6 +14,9 @@
 struct row_ids {
     int cpu, core, die, node, package; /* METRIC_NO_ID where the row has none */
 };
+
+#define ROW_NO_IDS                                                                                 \
+    ((struct row_ids){METRIC_NO_ID, METRIC_NO_ID, METRIC_NO_ID, METRIC_NO_ID, METRIC_NO_ID})
 
 struct row {
     struct row_ids ids;

@@ -25,8 +25,10 @@ struct parser {
     struct intern headers; /* numbers the layouts */
     VEC(struct known_layout) layouts;
     struct known_layout *current;
-    size_t prefix;      /* cells that a wrapper puts before each line */
-    size_t bare_header; /* the line of a header that has had no row yet */
+    size_t prefix;         /* cells that a wrapper puts before each line */
+    unsigned prefix_words; /* a bit for each of those that is a word */
+    bool told_of_strays;   /* of rows that belong to no header, since the last one */
+    size_t bare_header;    /* the line of a header that has had no row yet */
 
     struct table block;       /* the rows gathered so far */
     struct table single;      /* one of them, as an interval of its own */
@@ -118,6 +120,14 @@ static void report_bare_header(struct parser *parser)
     parser->bare_header = 0;
 }
 
+static unsigned words_in(const struct cell *cells, size_t count)
+{
+    unsigned words = 0;
+    for (size_t i = 0; i < count && i < 32; i++)
+        words |= (unsigned)(cells[i].kind == CELL_WORD) << i;
+    return words;
+}
+
 static void take_header(struct parser *parser, const struct line *line, size_t count, size_t prefix)
 {
     end_block(parser, true);
@@ -140,10 +150,13 @@ static void take_header(struct parser *parser, const struct line *line, size_t c
     if (number == parser->layouts.count) {
         struct layout *layout = layout_new(parser->cells + prefix, count - prefix, parser->dialect);
         layout->number = number;
+        layout_report_flaws(layout, line->number, parser->faults);
         VEC_PUSH(&parser->layouts, (struct known_layout){.layout = layout});
     }
     parser->current = &parser->layouts.items[number];
     parser->prefix = prefix;
+    parser->prefix_words = words_in(parser->cells, prefix);
+    parser->told_of_strays = false;
     parser->bare_header = line->number;
 }
 
@@ -210,10 +223,25 @@ static void add_row(struct parser *parser, struct row *row)
     VEC_PUSH(&block->rows, *row);
 }
 
+static void take_stray(struct parser *parser, const struct line *line, size_t count)
+{
+    size_t numbers = 0;
+    while (numbers < count && parser->cells[count - 1 - numbers].kind != CELL_WORD)
+        numbers++;
+    if (numbers < 3 || 2 * numbers < count || parser->cells[count - 1].kind == CELL_DASH ||
+        parser->told_of_strays)
+        return;
+    parser->told_of_strays = true;
+    faults_loss(parser->faults, line->number, "rows without a header that fits; left them out");
+}
+
 static void take_row(struct parser *parser, const struct line *line, size_t count)
 {
-    if (!parser->current || count <= parser->prefix)
+    if (!parser->current || count <= parser->prefix ||
+        words_in(parser->cells, parser->prefix) != parser->prefix_words) {
+        take_stray(parser, line, count);
         return;
+    }
     struct row_source source = {parser->current->layout, parser->cells + parser->prefix,
                                 count - parser->prefix, line->number,
                                 parser->dialect == DIALECT_TURBOSTAT};
@@ -257,8 +285,26 @@ static bool take_note(struct parser *parser, const struct line *line, size_t cou
     return true;
 }
 
+/* Terminal captures and grep --color hold escape sequences. */
+static void remove_colours(char *text)
+{
+    char *kept = strchr(text, '\033');
+    if (!kept)
+        return;
+    for (const char *at = kept; *at;) {
+        if (at[0] == '\033' && at[1] == '[') {
+            at += 2 + strspn(at + 2, "0123456789;?");
+            at += *at != '\0';
+        } else {
+            *kept++ = *at++;
+        }
+    }
+    *kept = '\0';
+}
+
 static void take_line(struct parser *parser, const struct line *line)
 {
+    remove_colours(line->text);
     size_t count = cells_split(line->text, parser->cells, CELL_ROOM), prefix, words = 0;
     for (size_t i = 0; i < count; i++)
         words += parser->cells[i].kind == CELL_WORD;

@@ -82,9 +82,9 @@ static struct span place_by_time(struct timeline *timeline, const struct table *
 {
     int64_t begin = table->notes.begin, elapsed = end - timeline->end;
     bool advances = timeline->end && elapsed > 0;
-    if (timeline->end && elapsed < 0)
+    if (timeline->end && elapsed <= 0)
         faults_loss(timeline->faults, table->rows.items[0].line,
-                    "time goes back by %.3f s; left out what overlaps earlier tables",
+                    "this table is %.3f s older than the one before it; left out what overlaps",
                     (double)-elapsed / US_PER_SECOND);
     if (begin && begin <= end)
         return (struct span){end, end - begin, begin, .common = true};
