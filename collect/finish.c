@@ -47,6 +47,7 @@ void subtool_compress(struct subtool_run *run, const char *file)
         return;
     if (!S_ISREG(info.st_mode)) { /* a planted link must not publish what it points to */
         subtool_note(run, "%s is not a regular file, and was left alone", file);
+        session_mark(run, STATUS_PARTIAL, "its data is lost");
         return;
     }
 

@@ -57,7 +57,7 @@ static bool claim_folder(struct session *session, const struct start_request *re
         return false;
     if (earlier_run_blocks()) {
         AUTO_FREE char *refusal = xstrdup(log_last_error());
-        store_open_log(START_LOG_FILE);
+        session_open_log(session, START_LOG_FILE);
         log_detail("a second start was refused: %s", refusal);
         return false;
     }
@@ -67,7 +67,7 @@ static bool claim_folder(struct session *session, const struct start_request *re
     bool claimed = store_lock(&session->store, LOCK_MANIFEST, true) == LOCK_TAKEN &&
                    earlier_run_move_aside(session, request->registry, &moved_to);
     if (claimed) {
-        store_open_log(START_LOG_FILE);
+        session_open_log(session, START_LOG_FILE);
         if (moved_to)
             log_warning("the folder held files of an earlier run; they are now in %s", moved_to);
         surroundings_keep_to_housekeeping(true);

@@ -5,6 +5,7 @@
 #include "collect/manifest.h"
 #include "collect/process.h"
 #include "lib/clock.h"
+#include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
 
@@ -21,7 +22,7 @@ void json_set_int(json_t *object, const char *key, int64_t value)
 
 void session_init(struct session *session)
 {
-    *session = (struct session){.store = {.lock_fd = -1}, .start_fd = -1};
+    *session = (struct session){.store = {.lock_fd = -1}, .start_fd = -1, .log_fd = -1};
     pthread_mutexattr_t recursive;
     pthread_mutexattr_init(&recursive);
     pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
@@ -41,6 +42,18 @@ void session_free(struct session *session)
     VEC_FREE(&session->runs);
     json_decref(session->manifest);
     store_close(&session->store);
+    log_set_file(-1);
+    close_pointee(&session->log_fd);
+}
+
+void session_open_log(struct session *session, const char *name)
+{
+    session->log_fd = file_append(name);
+    if (session->log_fd < 0 && unlink(name) == 0) /* a link, or a file that is not ours to write */
+        session->log_fd = file_append(name);
+    if (session->log_fd < 0)
+        log_warning("cannot write %s: %m; messages go to standard error only", name);
+    log_set_file(session->log_fd);
 }
 
 static void give_manifest(struct subtool_run *run)

@@ -35,12 +35,16 @@ struct session {
     bool on_disk;  /* false for --check and in spawned functions: nothing is saved */
     bool rebooted; /* since the manifest was begun */
     int start_fd;  /* where the supervisor answers start; spawned functions close it */
+    int log_fd;
     VEC(struct subtool_run) runs;
     pthread_mutex_t mutex, turn;
 };
 
 void session_init(struct session *session);
 void session_free(struct session *session);
+
+/* Copies messages to the end of a log file until the session is freed. */
+void session_open_log(struct session *session, const char *name);
 
 /* Takes over a manifest, in place of any earlier one. */
 void session_set_manifest(struct session *session, json_t *manifest);

@@ -119,7 +119,7 @@ enum status lifecycle_stop(const struct subtool *const *registry, const struct o
     if (is_finished(&session) && !file_exists(STORE_LOCK_FILE))
         return report_finished(&session); /* touching nothing, so the folder may be read-only */
 
-    AUTO(store_close_log) int log_fd = store_open_log(STOP_LOG_FILE);
+    session_open_log(&session, STOP_LOG_FILE);
     if (!wait_for_lock(&session, LOCK_COMMAND, "another start or stop") ||
         !wait_for_lock(&session, LOCK_MANIFEST, "the supervisor") || !load(&session) ||
         supervisor_is_elsewhere(&session))

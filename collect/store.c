@@ -188,20 +188,3 @@ bool store_save(struct store *store, const json_t *manifest, bool durable)
     }
     return true;
 }
-
-int store_open_log(const char *name)
-{
-    int fd = file_append(name);
-    if (fd < 0 && unlink(name) == 0) /* a link, or a file that is not ours to write */
-        fd = file_append(name);
-    if (fd < 0)
-        log_warning("cannot write %s: %m; messages go to standard error only", name);
-    log_set_file(fd);
-    return fd;
-}
-
-void store_close_log(const int *fd)
-{
-    log_set_file(-1);
-    close_pointee(fd);
-}

@@ -50,7 +50,3 @@ json_t *store_load(void);
 /* Replaces the manifest whole; false after logging. Unless `durable` it does not wait for the
  * disk, which is enough to survive anything but a crash of the machine in the next moments. */
 bool store_save(struct store *store, const json_t *manifest, bool durable);
-
-/* Copies messages to the end of a log file from now on; returns the descriptor, or -1. */
-int store_open_log(const char *name);
-void store_close_log(const int *fd);

@@ -1,5 +1,6 @@
 #include "subtools/turbostat.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <strings.h>
 #include <unistd.h>
@@ -287,8 +288,19 @@ static enum status ready(struct subtool_run *run)
     return status;
 }
 
+/* Without its counters, as in most virtual machines, a recent turbostat runs and says little. */
+static void warn_without_busy_time(const struct subtool_run *run)
+{
+    char top[4096] = "";
+    AUTO_CLOSE int fd = open(LOG_FILE, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd >= 0 && read(fd, top, sizeof top - 1) > 0 && !strstr(top, "Busy") &&
+        options_list(run->options, "turbostat-opts")->count == 0)
+        log_warning("it has no Busy%% column on this machine; --backend builtin measures that");
+}
+
 static enum status collect(struct subtool_run *run)
 {
+    warn_without_busy_time(run);
     bool empty = file_size(LOG_FILE) == 0;
     if (empty)
         unlink(LOG_FILE); /* a log without a table would be an error to its readers */

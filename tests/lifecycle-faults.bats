@@ -385,7 +385,7 @@ fill_the_disk_at_once() {
     echo secret >../victim
     start
     ln -sf ../victim turbostat-stdout.txt
-    run stop
+    run -3 stop
     assert_contains "$output" "not a regular file"
     [[ ! -e turbostat-stdout.txt.xz ]]
 }

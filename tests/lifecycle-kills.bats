@@ -103,3 +103,30 @@ assert_nothing_lost() {
     assert_finished
     assert_nothing_lost
 }
+
+@test "with the real perf and perf-stat, stop is killed while ending and collecting" {
+    require_perf
+    env "$TEST_MARK" nice awk 'BEGIN { while (1) ; }' 3>&- &
+    load_pid=$!
+    disown
+    record() {
+        kill -CONT "$load_pid"
+        start --subtools perf,perf-stat --pid "$load_pid" --perf-frequency 999 --perf-archive OFF --perf-gen-local-report
+        used=$(cut -d' ' -f14 "/proc/$load_pid/stat")
+        # shellcheck disable=SC2016 # awk's field
+        wait_until awk -v used="$used" '{ exit $14 < used + 3 }' "/proc/$load_pid/stat"
+        kill -STOP "$load_pid"
+    }
+    record && stop
+    files=$(ls -A)
+    for step in $(steps_in kerneltools-stop-stderrout.txt | grep -E '^(signalled|collected|removed)'); do
+        enter_step "$step"
+        record
+        KERNELTOOLS_KILL_AT=$step run -137 stop
+        run -0 stop
+        assert_equal "$(ls -A)" "$files"
+        assert_between "$(subtool perf details.samples)" 1 1e6
+        [[ -s perf-report.txt ]]
+        assert_equal "$(our_processes)" "$load_pid"
+    done
+}

@@ -103,6 +103,24 @@ teardown() {
     assert_contains "$(cat turbostat-stderr.txt)" "[Time_Of_Day_Seconds,CorWatt]"
 }
 
+@test "a turbostat that runs but cannot measure busy time gets a warning" {
+    FAKE_TURBOSTAT=sparse start
+    run -0 stop
+    assert_contains "$output" "no Busy% column"
+    start
+    run -0 stop
+    refute_contains "$output" "no Busy% column"
+}
+
+@test "a turbostat killed before its first table leaves no empty log" {
+    start
+    kill_and_wait "$(cat kerneltools-pids.txt)"
+    run -3 stop
+    assert_contains "$output" "signal 9"
+    assert_contains "$output" "ended before printing a table"
+    assert_equal "$(echo turbostat-*)" turbostat-stderr.txt
+}
+
 @test "reference frequencies are recorded for post-process" {
     start --base-freq 2.1GHz --turbo-freq 3000 --core-power OFF
     stop

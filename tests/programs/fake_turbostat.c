@@ -4,6 +4,7 @@
  *   fails      the handlers come, and then it exits as one that may not raise its priority
  *   forgetful  the first SIGINT lands just before a sleep, and so is not acted on
  *   deaf       it goes on printing through SIGINT and SIGTERM
+ *   sparse     it has no Busy% column
  *   corwatt    --list shows core power */
 #include <signal.h>
 #include <stdbool.h>
@@ -35,7 +36,7 @@ static void print_table(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    puts("Time_Of_Day_Seconds\tCore\tCPU\tBusy%");
+    printf("Time_Of_Day_Seconds\tCore\tCPU\t%s\n", mode_is("sparse") ? "IRQ" : "Busy%");
     printf("%ld.%06ld\t-\t-\t25.00\n", (long)now.tv_sec, now.tv_nsec / 1000);
     printf("%ld.%06ld\t0\t0\t25.00\n", (long)now.tv_sec, now.tv_nsec / 1000);
     fflush(stdout);
