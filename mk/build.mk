@@ -51,7 +51,7 @@ endif
 # Endpoints and crucible's controller have none of these, so they are linked in where the
 # distribution has static archives of them.
 LIBRARIES += jansson archive elf iberty lzma zstd bz2 z
-found_archive = $(filter /%,$(shell $(CC) $(UNPACKED_LDFLAGS) -print-file-name=lib$(1).a 2>/dev/null))
+found_archive = $(filter %/lib$(1).a,$(shell $(CC) $(UNPACKED_LDFLAGS) -print-file-name=lib$(1).a 2>/dev/null))
 SHARED_ONLY := $(strip $(foreach name,$(LIBRARIES),$(if $(call found_archive,$(name)),,$(name))))
 LIBS := $(foreach name,$(LIBRARIES),$(if $(filter $(name),$(SHARED_ONLY)),-l$(name),-l:lib$(name).a)) -lm
 LINK = $(CC) $(CODE_FLAGS) $(UNPACKED_LDFLAGS) $(LDFLAGS) -Wl,--gc-sections
