@@ -8,6 +8,7 @@
 #include "lib/text.h"
 #include "metrics/crucible_sink.h"
 #include "profile/input.h"
+#include "views/html/html.h"
 #include "views/run_outputs.h"
 
 #define REPORT_FILE "report.html"
@@ -174,6 +175,22 @@ static void release_old_files(struct old_files *old, bool remove_stale)
     VEC_FREE(&old->list);
 }
 
+static enum status write_report(const struct run *run, const char *folder,
+                                const struct convert_settings *settings)
+{
+    struct strlist findings = {0};
+    struct html_request request = {
+        .runs = run, .run_count = 1, .logs = settings->logs, .findings = &findings};
+    request.logs.quiet = true;
+    AUTO_FREE char *path = path_join(folder, REPORT_FILE);
+    struct writer *output = writer_open(path, (struct writer_options){0});
+    enum status status = output ? html_write(&request, output) : STATUS_FAILED;
+    for (size_t i = 0; i < findings.count; i++)
+        log_info("finding: %s", findings.items[i]);
+    strlist_free(&findings);
+    return status;
+}
+
 enum status convert_run_to_files(const struct run *run, const char *folder,
                                  const struct convert_settings *settings)
 {
@@ -194,6 +211,8 @@ enum status convert_run_to_files(const struct run *run, const char *folder,
         outcome = (struct outcome){.lost = true};
     if (outcome.gave) {
         log_info("%zu metric series in %s", series_count, folder);
+        if (!settings->metrics_only)
+            record(&outcome, write_report(run, folder, settings));
     } else if (folder_is_new) {
         rmdir(folder);
     }

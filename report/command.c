@@ -68,8 +68,8 @@ static const struct option_spec comparison_specs[] = {
      .value_name = "PERCENT",
      .fallback = NUMBER_TEXT(COMPARE_MIN_CHANGE),
      .max = 1e9,
-     .help =
-         "diff: a smaller change is never significant. A lower --fail-above lowers the default"},
+     .help = "diff and html: a smaller change is never significant. A lower --fail-above lowers "
+             "the default"},
     {0},
 };
 
@@ -118,7 +118,7 @@ static const struct {
     {"subtitle", FOR(VIEW_TOP) | FOR(VIEW_FLAMEGRAPH)},
     {"baseline", FOR(VIEW_FLAMEGRAPH) | FOR(VIEW_DIFF) | FOR(VIEW_HTML)},
     {"fail-above", FOR(VIEW_DIFF)},
-    {"min-change", FOR(VIEW_DIFF)},
+    {"min-change", FOR(VIEW_DIFF) | FOR(VIEW_HTML)},
 };
 
 static char *list_views(unsigned views)

@@ -12,6 +12,7 @@
 #include "views/flamegraph.h"
 #include "views/folded.h"
 #include "views/heading.h"
+#include "views/html/html.h"
 #include "views/pprof.h"
 #include "views/top.h"
 
@@ -245,12 +246,31 @@ static void write_profile_view(const struct job *job, const char *filters, struc
     }
 }
 
+static enum status write_page(const struct job *job, struct writer *output)
+{
+    const struct strlist *operands = options_operands(job->options);
+    struct html_request request = {
+        .runs = job->current.list.runs.items,
+        .run_count = job->current.list.runs.count,
+        .baseline_runs = job->baseline.list.runs.items,
+        .baseline_count = job->baseline.list.runs.count,
+        .paths = &(struct strlist){.items = operands->items + 1, .count = operands->count - 1},
+        .baseline_paths = options_list(job->options, "baseline"),
+        .min_change = min_change(job->options),
+        .filters = job->options,
+        .title = options_text(job->options, "title"),
+    };
+    return html_write(&request, output);
+}
+
 static enum status write_view(const struct job *job, const char *path)
 {
     struct writer_options format = {.codec = job->view == VIEW_PPROF ? CODEC_GZIP : CODEC_PLAIN};
     struct writer *output = writer_open_named(path ? path : "-", format);
     if (!output)
         return STATUS_FAILED;
+    if (job->view == VIEW_HTML)
+        return write_page(job, output);
     AUTO_FREE char *filters = filter_describe(job->options);
     if (job->view == VIEW_DIFF)
         write_diff(job, filters, output);
@@ -272,7 +292,7 @@ static enum status run_job(struct job *job)
     if (job->has_baseline && status_has_result(status))
         status = status_worse(
             status, find_runs(&job->baseline, options_list(options, "baseline"), 0, path));
-    if (status_has_result(status))
+    if (status_has_result(status) && job->view != VIEW_HTML) /* which does its own reading */
         status = status_worse(status, job->view == VIEW_DIFF ? compare_sides(job) : read_both(job));
     if (!status_has_result(status))
         return status;

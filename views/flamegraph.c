@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/embed.h"
+#include "views/escape.h"
 #include "views/compare/compare.h"
 #include "views/compare/significance.h"
 #include "views/flame_layout.h"
@@ -51,23 +52,6 @@ struct graph {
     struct call_paths paths;
     struct flame_layout layout;
 };
-
-static void write_escaped(struct writer *output, const char *text, size_t length)
-{
-    for (const char *end = text + length; text < end; text++) {
-        const char *plain = text;
-        while (text < end && !strchr("&<>\"'", *text))
-            text++;
-        writer_write(output, plain, (size_t)(text - plain));
-        if (text == end)
-            break;
-        writer_puts(output, *text == '&'   ? "&amp;"
-                            : *text == '<' ? "&lt;"
-                            : *text == '>' ? "&gt;"
-                            : *text == '"' ? "&quot;"
-                                           : "&apos;");
-    }
-}
 
 /* Writes as much of the text as fits in `room` characters, or nothing if that is too little. */
 static void write_fitted(struct writer *output, const char *text, size_t room)

@@ -11,11 +11,15 @@ struct html_request {
     size_t run_count;
     const struct run *baseline_runs;
     size_t baseline_count;
+    /* What named each side on the command line; NULL for the runs' own names. */
+    const struct strlist *paths, *baseline_paths;
+    double min_change;             /* see compare_functions() */
     const struct options *filters; /* holds filter_option_group; NULL for none */
     struct interval_log_options logs;
     const char *title;        /* NULL for the default */
     struct strlist *findings; /* if set, takes a line of text for each finding */
 };
 
-/* Leaves committing to the caller. */
+/* Commits the writer. STATUS_PARTIAL when some input could not be read; with a worse status the
+ * writer is abandoned. */
 enum status html_write(const struct html_request *request, struct writer *output);

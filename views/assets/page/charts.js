@@ -1,0 +1,202 @@
+// Decides which charts the metrics make. Labels, units and grouping come with the data, so
+// nothing here knows a metric by name.
+
+import { el, groupBy } from "./dom.js";
+import { formatCpus, formatValue, parseCpus, plural } from "./format.js";
+import { heatMap } from "./heat_map.js";
+import { lineChart } from "./line_chart.js";
+import { changeState, readState } from "./state.js";
+/** @import { Host, Metric, Report } from "./types.js" */
+/** @import { Chart, HeatMapData, HeatRow } from "./heat_map.js" */
+/** @import { Line } from "./line_chart.js" */
+/** @import { Pack } from "./unpack.js" */
+/** @import { Scope } from "./scope.js" */
+
+/** @typedef {{id: number, begins: number[], ends: number[], values: Float64Array}} Track */
+/** @typedef {Pick<HeatMapData, "id" | "title" | "detail" | "unit">} Caption */
+
+/**
+ * @param {number[]} cpus
+ * @param {boolean} adding
+ */
+function chooseCpus(cpus, adding) {
+    const before = parseCpus(readState().cpus) ?? [];
+    const isRepeat = cpus.every((cpu) => before.includes(cpu));
+    const others = adding ? before.filter((cpu) => !cpus.includes(cpu)) : [];
+    const isUndo = isRepeat && (adding || before.length === cpus.length);
+    changeState({ cpus: formatCpus(isUndo ? others : [...others, ...cpus]), zoom: "" });
+}
+
+/**
+ * A heat map with a row for each CPU, by package.
+ * @param {Scope} scope
+ * @param {Caption} caption
+ * @param {Track[]} tracks
+ */
+export function cpuHeatMap(scope, caption, tracks) {
+    const places = new Map(scope.hosts[0].cpus.map((place) => [place.cpu, place]));
+    const rows = tracks.map((track) => {
+        const { core = -1, node = -1, isolated = false } = places.get(track.id) ?? {};
+        const label = track.id < 0 ? "All CPUs" : `CPU ${track.id}`;
+        const parts = [label, core >= 0 && `core ${core}`, node >= 0 && `node ${node}`,
+            isolated && "isolated"];
+        return { ...track, label, description: parts.filter(Boolean).join(" · ") };
+    }).sort((a, b) => a.id - b.id);
+    const packages = [...groupBy(rows, (row) => places.get(row.id)?.package ?? -1)];
+    const blocks = packages.sort(([a], [b]) => a - b).map(([id, members]) =>
+        ({ title: packages.length > 1 && id >= 0 ? `Package ${id}` : "", rows: members }));
+    const choose = scope.hasCpu ? chooseCpus : () => {};
+    return heatMap({ ...caption, span: scope.span, blocks, choose });
+}
+
+/**
+ * A heat map with a row for each host.
+ * @param {Scope} scope
+ * @param {Caption} caption
+ * @param {Track[]} tracks
+ * @returns {Chart}
+ */
+export function hostHeatMap({ report, span }, caption, tracks) {
+    const outliers = report.fleet?.figures.flatMap((figure) => figure.outliers) ?? [];
+    /** @type {HeatRow[]} */
+    const rows = tracks.map((track) => {
+        const { label } = report.hosts[track.id];
+        return { ...track, label, description: label, marked: outliers.includes(track.id) };
+    });
+    const choose = (/** @type {number[]} */ [id]) =>
+        changeState({ cpus: "", zoom: "", host: String(id), at: "timeline" });
+    const { element, draw } = heatMap({ ...caption, span, blocks: [{ title: "", rows }], choose });
+    return { element, draw };
+}
+
+export class MetricCharts {
+    /**
+     * @param {Pack<Report>} pack
+     * @param {Scope} scope
+     */
+    constructor(pack, scope) {
+        this.pack = pack;
+        this.scope = scope;
+    }
+
+    /**
+     * @param {Host} host
+     * @param {Metric} metric
+     * @param {number} [merged]
+     */
+    columns(host, metric, merged = 1) {
+        const { begins, ends } = host.axes[metric.axis];
+        const shift = this.scope.hosts.includes(host)
+            ? (host.begin ?? 0) - this.scope.zeroOf(host)
+            : 0;
+        const isLast = (/** @type {number} */ i) => (i + 1) % merged === 0 || i + 1 === ends.length;
+        return {
+            begins: begins.filter((_, i) => i % merged === 0).map((time) => time + shift),
+            ends: ends.filter((_, i) => isLast(i)).map((time) => time + shift),
+        };
+    }
+
+    /**
+     * @param {Host} host
+     * @param {Metric} metric
+     */
+    perCpu(host, metric) {
+        const { cpus, merged, cells } = /** @type {NonNullable<Metric["map"]>} */ (metric.map);
+        const columns = this.columns(host, metric, merged);
+        const values = this.pack.decimals(cells);
+        const width = columns.begins.length;
+        const intervals = merged * host.axes[metric.axis].intervals;
+        const detail = intervals > 1 ? `each cell is the peak of ${intervals} intervals` : "";
+        const caption = { id: `map-${metric.type}`, title: `${metric.label} by CPU`, detail };
+        return cpuHeatMap(this.scope, { ...caption, unit: metric.unit }, cpus.map((id, row) =>
+            ({ id, ...columns, values: values.subarray(row * width, (row + 1) * width) })));
+    }
+
+    /** @param {Metric} like */
+    perHost(like) {
+        const tracks = this.scope.hosts.flatMap((host) => {
+            const metric = host.metrics.find(({ type }) => type === like.type);
+            if (!metric) return [];
+            const values = this.pack.decimals(metric.lines[0][metric.spread ? "mean" : "high"]);
+            const id = this.pack.json.hosts.indexOf(host);
+            return [{ id, ...this.columns(host, metric), values }];
+        });
+        const caption = { id: `map-${like.type}`, title: `${like.label} by host`, detail: "" };
+        return hostHeatMap(this.scope, { ...caption, unit: like.unit }, tracks);
+    }
+
+    /**
+     * The first line of a metric is the whole machine; the others are its packages.
+     * @param {Host} host
+     * @param {Metric} metric
+     * @param {boolean} withBand
+     * @returns {Line[]}
+     */
+    lines(host, metric, withBand) {
+        const { pack } = this;
+        return metric.lines.slice(metric.lines.length > 1 ? 1 : 0).map((line) => ({
+            name: [metric.label, line.name].filter(Boolean).join(" "),
+            ...this.columns(host, metric),
+            mean: pack.decimals(line.mean),
+            band: withBand
+                ? { low: pack.decimals(line.low), high: pack.decimals(line.high) }
+                : null,
+        }));
+    }
+
+    /**
+     * @param {Metric} like
+     * @returns {Line[]}
+     */
+    baselineLines(like) {
+        const [host, other] = this.pack.json.hosts.filter(({ baseline }) => baseline);
+        const metric = host?.metrics.find(({ type }) => type === like.type);
+        if (!metric || other || this.scope.hosts.includes(host)) return [];
+        const mean = this.pack.decimals(metric.lines[0].mean);
+        const name = `${metric.label} in the baseline`;
+        return [{ name, ...this.columns(host, metric), mean, band: null, isBaseline: true }];
+    }
+
+    /**
+     * @param {Host} host
+     * @param {Metric[]} metrics  Of one unit.
+     * @param {(chart: Chart, after: HTMLElement) => void} add  Shows a heat map on request.
+     */
+    overTime(host, metrics, add) {
+        const [first] = metrics;
+        const isCrowded = metrics.filter((metric) => metric.spread).length > 1;
+        const lines = metrics.flatMap((metric) =>
+            this.lines(host, metric, !(isCrowded && metric.spread)));
+        const spread = !isCrowded && metrics.find((metric) => metric.spread)?.spread;
+        const absurd = metrics.flatMap((metric) => metric.absurd ?? []);
+        const details = [
+            metrics.length === 1 && `${first.summed && spread ? "in all" : "mean"} ` +
+                formatValue(first.mean, first.unit),
+            spread && `${first.summed ? `per ${spread}, with a ` : ""}band from lowest to ` +
+                `highest ${first.summed ? "" : spread}`,
+            absurd.length && `left out ${plural(absurd.reduce((n, a) => n + a.count, 0),
+                "impossible reading")}, such as ${formatValue(absurd[0].value, first.unit)}`,
+        ];
+        const controls = metrics.filter(({ map, featured }) => map && !featured).map((metric) =>
+            el("button", {
+                class: "link",
+                onclick: (event) => {
+                    event.target.remove();
+                    add(this.perCpu(host, metric), chart.element);
+                },
+            }, metrics.length > 1 ? `${metric.label} by CPU` : "by CPU"));
+        const chart = lineChart({
+            id: `chart-${first.type}`,
+            title: first.chart ?? first.label,
+            detail: details.filter(Boolean).join(" · "),
+            unit: first.unit,
+            span: this.scope.span,
+            lines: [...lines, ...(lines.length === 1 ? this.baselineLines(first) : [])],
+            references: host.references.filter(({ value }) =>
+                value && first.featured && first.unit === "MHz"),
+            controls,
+        });
+        chart.element.dataset.types = metrics.map(({ type }) => type).join(" ");
+        return chart;
+    }
+}

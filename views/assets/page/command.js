@@ -1,0 +1,69 @@
+// The kerneltools-report commands that print what the page shows.
+
+import { formatCpus } from "./format.js";
+/** @import { Report } from "./types.js" */
+/** @import { Scope, Selection } from "./scope.js" */
+
+/** @param {string} word */
+function shellQuote(word) {
+    return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** @param {import("./types.js").Filters} filters */
+export function formatOptions(filters) {
+    return Object.entries(filters).flatMap(([name, given]) => given === true
+        ? `--${name}`
+        : [given].flat().map((value) =>
+            `--${name}${value.startsWith("-") ? "=" : " "}${shellQuote(value)}`));
+}
+
+/** @param {string} path */
+function formatPath(path) {
+    return shellQuote(/^-./.test(path) ? `./${path}` : path);
+}
+
+/**
+ * A bound that the page was made with stays, unless the selection's own is inside it.
+ * @param {Scope} scope
+ * @param {import("./scope.js").Stretch} time
+ */
+function timeFilters({ report, samples, isRelative }, { begin, end }) {
+    const format = (/** @type {number} */ ms) => (isRelative ? `+${ms / 1000}` : String(ms));
+    const cutsFirst = samples.some(({ first }) => first < begin);
+    const cutsLast = samples.some(({ last }) => last >= end);
+    return {
+        begin: cutsFirst ? format(begin) : (report.filters.begin ?? format(begin)),
+        end: cutsLast ? format(end) : (report.filters.end ?? format(end)),
+    };
+}
+
+/**
+ * @param {Scope} scope
+ * @param {Selection} selection
+ */
+export function topCommand(scope, selection) {
+    const { report } = scope;
+    const filters = { ...report.filters };
+    if (selection.time) Object.assign(filters, timeFilters(scope, selection.time));
+    if (selection.phase) filters.phase = selection.phase;
+    if (selection.cpus) filters["cpu-list"] = formatCpus(selection.cpus);
+    if (selection.comm) filters.comm = selection.comm;
+    if (selection.side) filters[selection.side] = true;
+    if (selection.noIdle) filters["no-idle"] = true;
+    const paths = scope.isEverything ? report.paths : [scope.hosts[0].path];
+    const words = [...formatOptions(filters), ...paths.map(formatPath)];
+    return `kerneltools-report top ${words.join(" ")}`;
+}
+
+/**
+ * @param {Report} report
+ * @param {string[]} baselines
+ */
+export function diffCommand(report, baselines) {
+    return [
+        "kerneltools-report diff",
+        ...formatOptions(report.filters),
+        ...baselines.map((path) => `--baseline ${formatPath(path)}`),
+        ...report.paths.map(formatPath),
+    ].join(" ");
+}

@@ -1,0 +1,88 @@
+// The Comparison section: what changed since the baseline.
+
+import { diffCommand } from "./command.js";
+import { card, clippedCell, commandLine, el, note, section, table } from "./dom.js";
+import { baseName, formatChange, formatValue, plural } from "./format.js";
+import { linkTo } from "./state.js";
+/** @import { Change, Comparison, Report } from "./types.js" */
+
+const LEAST_CHANGES_SHOWN = 10;
+
+/**
+ * @param {Change} change
+ * @param {string} unit
+ * @param {number} largest
+ */
+function changeRow({ name, object, before, after, significant }, unit, largest) {
+    const verdict = significant ? (after > before ? "slower" : "faster") : "noise";
+    const size = Math.abs(after - before);
+    const width = `width:${largest ? (50 * size) / largest : 0}%`;
+    return el("tr", verdict,
+        el("td", { class: "clipped name", title: name },
+            el("a", { href: linkTo({ search: name, at: "profile" }) }, name)),
+        clippedCell(baseName(object), object, "muted object"),
+        el("td", "number", formatValue(before, unit)),
+        el("td", "number", formatValue(after, unit)),
+        el("td", "number change", `${after < before ? "−" : "+"}${formatValue(size, unit)}`),
+        el("td", "number", formatChange(before, after)),
+        el("td", "balance", el("i", { class: after > before ? "up" : "down", style: width })),
+        el("td", "verdict", significant ? verdict : "within noise"));
+}
+
+/**
+ * @param {Report} report
+ * @param {Comparison} comparison
+ */
+function changesCard(report, { functions, notes, paths }) {
+    if (!functions) {
+        return card("Functions", note("Not compared: record both runs with `--subtools perf`."));
+    }
+    const { changes, unit, before, after, compared } = functions;
+    const cautions = notes.map((text) =>
+        el("p", "caution", `${text[0].toUpperCase()}${text.slice(1)}.`));
+    const real = changes.filter(({ significant }) => significant);
+    const slower = real.filter((change) => change.after > change.before).length;
+    const title = real.length
+        ? `${plural(slower, "function")} slower, ${real.length - slower} faster`
+        : "No function changed beyond sampling noise";
+    const largest = Math.max(0, ...changes.map((change) => Math.abs(change.after - change.before)));
+    const rows = changes.filter(({ significant }, i) => significant || i < LEAST_CHANGES_SHOWN)
+        .map((change) => changeRow(change, unit, largest));
+    return el("div", { class: "card", id: "changes" }, el("h3", {}, title),
+        el("p", "muted", `In all ${formatValue(before, unit)} before and ` +
+            `${formatValue(after, unit)} after (${formatChange(before, after)}). ` +
+            `${plural(compared, "function")} compared by self time, not by share.`),
+        cautions,
+        el("div", "scroller",
+            table(["Function", "Object", ">Before", ">After", ">Change", "", "", ""], rows)),
+        commandLine(diffCommand(report, paths)));
+}
+
+/** @param {Comparison} comparison */
+function metricChangesCard({ metrics }) {
+    const rows = metrics.map(({ label, source, unit, before, after }) => el("tr", {},
+        el("td", { title: source }, label),
+        [before, after].map((value) => el("td", "number", formatValue(value ?? NaN, unit))),
+        el("td", "number", before !== null && after !== null && formatChange(before, after))));
+    return card("Metrics", rows.length
+        ? el("div", "scroller",
+            table(["Mean (peak for temperatures)", ">Before", ">After", ">Change"], rows))
+        : note("Neither run has any: record both with `--subtools turbostat`."));
+}
+
+/** @param {Comparison} comparison */
+function settingChangesCard({ settings }) {
+    const rows = settings.map(({ label, before, after }) =>
+        el("tr", {}, el("td", {}, label),
+            [before, after].map((value) => el("td", "wrapped", value || "–"))));
+    return card("Configuration", rows.length
+        ? el("div", "scroller", table(["Setting", "Before", "After"], rows))
+        : note("No difference in what both runs recorded of their machines and options."));
+}
+
+/** @param {Report} report */
+export function comparisonSection(report) {
+    const { comparison } = report;
+    return comparison && section("Comparison", changesCard(report, comparison),
+        el("div", "columns", metricChangesCard(comparison), settingChangesCard(comparison)));
+}

@@ -1,0 +1,46 @@
+// What the reader has chosen. It lives in the URL's fragment, so a link reproduces the view.
+
+const DEFAULT_STATE = {
+    host: "", // an index; empty for all but the baseline
+    begin: "",
+    end: "",
+    phase: "",
+    cpus: "",
+    comm: "",
+    side: "", // "user" or "kernel"
+    noidle: "",
+    search: "",
+    inverted: "",
+    zoom: "", // the path to the flame graph's frame, as name numbers
+    sort: "", // a column, after "-" if reversed
+    at: "", // the id of the element to scroll to
+};
+
+/** @typedef {typeof DEFAULT_STATE} State */
+
+export const NO_SELECTION = { begin: "", end: "", phase: "", cpus: "", zoom: "" };
+
+/** @returns {State} */
+export function readState() {
+    const given = new URLSearchParams(location.hash.slice(1));
+    const state = { ...DEFAULT_STATE };
+    for (const key of /** @type {(keyof State)[]} */ (Object.keys(state))) {
+        state[key] = given.get(key) ?? "";
+    }
+    return state;
+}
+
+/** @param {Partial<State>} state */
+export function linkTo(state) {
+    return `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
+}
+
+/**
+ * @param {Partial<State>} changes
+ * @param {{replace?: boolean}} [how]  Typing replaces the history's entry instead of adding one.
+ */
+export function changeState(changes, { replace = false } = {}) {
+    const link = linkTo({ ...readState(), at: "", ...changes });
+    history[replace ? "replaceState" : "pushState"](null, "", link);
+    dispatchEvent(new Event("statechange"));
+}

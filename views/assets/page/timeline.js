@@ -1,0 +1,144 @@
+// The Timeline section: heat maps and charts on one time axis.
+
+import { MetricCharts } from "./charts.js";
+import { el, groupBy, note, section } from "./dom.js";
+import { formatDuration, plural } from "./format.js";
+import { sampleMap } from "./sample_map.js";
+import { TimeAxis } from "./time_axis.js";
+/** @import { Chart } from "./heat_map.js" */
+/** @import { Metric, Report } from "./types.js" */
+/** @import { Scope, Selection } from "./scope.js" */
+
+/** @param {Scope} scope */
+function gestureHint(scope) {
+    const rows = scope.host
+        ? scope.hasCpu && "Click a row, or drag along the labels, to choose CPUs; Ctrl adds more."
+        : "Click a row to open that host.";
+    const time = scope.hasTime ? "Drag across any chart to choose a time range." : "";
+    const apart = scope.sharesClock ? "" : "These hosts ran at different times, so each is " +
+        "drawn from its own beginning.";
+    return [time, apart, rows].filter(Boolean).join(" ");
+}
+
+/** @param {Scope} scope */
+function downsamplingNote({ hosts }) {
+    const axes = hosts.flatMap((host) => host.axes).filter(({ intervals }) => intervals > 1);
+    if (!axes.length) return null;
+    const [{ intervals, begins, ends }] = axes;
+    return note(`Downsampled: a step spans ${intervals} intervals ` +
+        `(${formatDuration(ends[0] - begins[0])}). Lines are means; bands and heat maps of CPUs ` +
+        "keep the peaks. The metric files hold every interval.", "note downsampled");
+}
+
+/**
+ * Says which of the usual charts this host could not supply.
+ * @param {Metric[]} metrics
+ */
+function absentNote(metrics) {
+    const absent = [["MHz", "frequency"], ["W", "power"], ["°C", "temperature"]]
+        .filter(([unit]) => !metrics.some((metric) => metric.chart && metric.unit === unit))
+        .map(([, name]) => name);
+    const sentences = [
+        absent.length > 0 && `No ${new Intl.ListFormat("en", { type: "disjunction" })
+            .format(absent)} in the logs: \`--subtools turbostat\` records them where the ` +
+            "machine reports them, which virtual machines seldom do.",
+        !metrics.some(({ source }) => source === "perf-stat") &&
+            "No event counters: `--subtools perf-stat` records them.",
+    ].filter(Boolean);
+    return sentences.length ? note(sentences.join(" ")) : null;
+}
+
+export class Timeline {
+    /**
+     * @param {import("./unpack.js").Pack<Report>} pack
+     * @param {import("./stacks.js").Stacks} stacks
+     * @param {Scope} scope
+     */
+    constructor(pack, stacks, scope) {
+        this.scope = scope;
+        this.maker = new MetricCharts(pack, scope);
+        /** @type {Chart[]} */
+        this.charts = [];
+        /** @type {number[] | null} */
+        this.cpus = null;
+        this.axis = scope.span ? new TimeAxis(scope) : null;
+
+        const all = scope.hosts.flatMap((host) => host.metrics);
+        const metrics = scope.host
+            ? all
+            : [...groupBy(all, ({ type }) => type).values()].map(([first]) => first);
+        const why = metrics.length ? absentNote(metrics) : note(scope.hosts[0].noMetrics ?? "");
+        const samples = () => [sampleMap(scope, stacks)].filter((chart) => chart !== null);
+        const hasMap = metrics.some((metric) => metric.featured && (metric.map || !scope.host));
+        const isMain = (/** @type {Metric} */ metric) =>
+            (scope.host ? metric.chart : metric.featured);
+        const others = metrics.filter((metric) => !isMain(metric));
+        this.charts = [...(hasMap ? [] : samples()), ...this.chartsOf(metrics.filter(isMain))];
+        this.makeRest = () => [...(hasMap ? samples() : []), ...this.chartsOf(others)];
+        const restCount = others.length +
+            Number(hasMap && scope.samples.some(({ clock }) => clock !== "none"));
+        this.more = el("button", { class: "more", onclick: () => this.showRest() },
+            `Show ${plural(restCount, "more chart")}`);
+        this.body = el("div", "charts", this.axis?.ruler,
+            this.charts.map(({ element }) => element), this.axis?.overlay);
+        this.axis?.listen(this.body);
+        const isEmpty = !this.charts.length && !restCount;
+        this.element = section("Timeline", !isEmpty && el("p", "hint", gestureHint(scope)),
+            el("div", "card", !isEmpty && this.body, restCount > 0 && this.more,
+                downsamplingNote(scope), why));
+        if (!this.charts.length || restCount <= 3) this.showRest();
+    }
+
+    /** @param {Metric[]} metrics */
+    chartsOf(metrics) {
+        const { maker, scope: { host } } = this;
+        if (!host) return metrics.map((metric) => maker.perHost(metric));
+        const groups = groupBy(metrics, (m) => `${m.source} ${m.chart ?? m.type} ${m.unit}`);
+        return [
+            ...metrics.filter((m) => m.featured && m.map).map((m) => maker.perCpu(host, m)),
+            ...[...groups.values()].map((group) =>
+                maker.overTime(host, group, (chart, after) => this.add(chart, after))),
+        ];
+    }
+
+    /**
+     * @param {Chart} chart
+     * @param {Element} [after]
+     */
+    add(chart, after) {
+        if (after) after.after(chart.element);
+        else this.body.append(chart.element);
+        this.charts.push(chart);
+        chart.highlight?.(this.cpus);
+        this.draw([chart]);
+    }
+
+    showRest() {
+        this.more.remove();
+        for (const chart of this.makeRest()) this.add(chart);
+        this.makeRest = () => [];
+    }
+
+    /**
+     * The chart that shows a metric type best.
+     * @param {string} type
+     */
+    reveal(type) {
+        const find = () => document.getElementById(`map-${type}`) ??
+            this.body.querySelector(`[data-types~="${CSS.escape(type)}"]`);
+        if (!find()) this.showRest();
+        return find();
+    }
+
+    draw(charts = this.charts) {
+        const width = this.axis?.overlay.clientWidth;
+        if (width) charts.forEach((chart) => chart.draw(width));
+    }
+
+    /** @param {Selection} selection */
+    update(selection) {
+        this.cpus = selection.cpus;
+        this.axis?.update(selection);
+        for (const chart of this.charts) chart.highlight?.(selection.cpus);
+    }
+}

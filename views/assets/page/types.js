@@ -1,0 +1,142 @@
+// The data that views/html/ packs into the page. Times are epoch milliseconds unless said
+// otherwise, and a stretch includes its beginning and not its end. Values are in their unit.
+
+/** @typedef {[offset: number, length: number]} Slice  Bytes of a pack's binary part. */
+
+/** @typedef {Record<string, string | string[] | true>} Filters */
+
+/**
+ * @typedef {object} Report
+ * @property {string} title
+ * @property {string} version
+ * @property {Filters} filters  The options that the page was made with.
+ * @property {string[]} paths  What names all of the hosts on a command line.
+ * @property {Host[]} hosts  Baseline runs come last.
+ * @property {Finding[]} findings
+ * @property {Fleet} [fleet]
+ * @property {Comparison} [comparison]
+ */
+
+/**
+ * @typedef {object} Host
+ * @property {string} label
+ * @property {string} path
+ * @property {boolean} baseline
+ * @property {boolean} archived  Its path is inside an archive that holds other runs too.
+ * @property {number} [begin]
+ * @property {number} [end]
+ * @property {Fact[]} facts
+ * @property {[name: string, value: string][]} options
+ * @property {{name: string, backend: string, status: string, message: string}[]} subtools
+ * @property {{name: string, begin: number, end: number}[]} phases
+ * @property {Cpu[]} cpus
+ * @property {Device[]} pci
+ * @property {{label: string, value: number}[]} references  Frequencies; 0 when not known.
+ * @property {Axis[]} axes
+ * @property {Metric[]} metrics
+ * @property {string} [noMetrics]  Why there are none.
+ * @property {string} [noProfile]
+ * @property {string[]} passed  The checks that found nothing.
+ * @property {string[]} unchecked  Those that had no data.
+ */
+
+/** @typedef {{key: string, label: string, value: string}} Fact */
+/** @typedef {{cpu: number, core: number, package: number, node: number, isolated: boolean}} Cpu */
+/**
+ * @typedef {{address: string, ids: string, kind: string, name: string, node: number}} Device
+ */
+
+/**
+ * The columns of one log, in milliseconds since the host's `begin`.
+ * @typedef {{begins: number[], ends: number[], intervals: number}} Axis
+ */
+
+/**
+ * @typedef {object} Metric
+ * @property {string} source
+ * @property {string} type
+ * @property {string} label
+ * @property {string} unit
+ * @property {string} [chart]  The title of the chart that it shares with others.
+ * @property {boolean} featured  Its heat map is always shown.
+ * @property {number} axis
+ * @property {number} mean
+ * @property {string} [spread]  What the band spans, if more than time: "CPU" or "core".
+ * @property {boolean} summed  `mean` is the total of those, while the line is their mean.
+ * @property {{name: string, mean: Slice, low: Slice, high: Slice}[]} lines
+ * @property {{cpus: number[], merged: number, cells: Slice}} [map]  `merged` columns to a cell.
+ * @property {{count: number, value: number}} [absurd]  Readings that were left out.
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} kind
+ * @property {number} host
+ * @property {string} title
+ * @property {string} evidence
+ * @property {string} advice
+ * @property {{at: string, begin?: number, end?: number, cpus?: string}} link
+ */
+
+/**
+ * @typedef {object} Fleet
+ * @property {{label: string, unit: string, median: number, values: (number | null)[],
+ *             outliers: number[]}[]} figures
+ * @property {{label: string, values: {value: string, hosts: number[]}[]}[]} differences
+ */
+
+/**
+ * @typedef {object} Comparison
+ * @property {string[]} paths  Of the baseline.
+ * @property {string[]} notes
+ * @property {{unit: string, before: number, after: number, compared: number, changes: Change[]}}
+ *     [functions]  Absent unless both sides have a profile.
+ * @property {{label: string, source: string, unit: string, before: number | null,
+ *             after: number | null}[]} metrics
+ * @property {{label: string, before: string, after: string}[]} settings
+ */
+
+/**
+ * @typedef {object} Change
+ * @property {string} name
+ * @property {string} object
+ * @property {number} before
+ * @property {number} after
+ * @property {boolean} significant
+ */
+
+/**
+ * One tree holds the stacks of all hosts, in depth-first order. Its roots are commands.
+ * @typedef {object} PackedProfile
+ * @property {string[]} names  Of functions and commands.
+ * @property {string[]} objects
+ * @property {Slice} objectOf
+ * @property {Slice} flags
+ * @property {Slice} climbs  For each node, how far its parent is above the node before it.
+ * @property {Slice} nameOf  For each node.
+ * @property {(PackedSamples | null)[]} hosts
+ * @property {Slice} exactSelf  Unfiltered counts for each name, if samples were thinned.
+ * @property {Slice} exactTotal
+ */
+
+/**
+ * A cell holds the samples of one CPU in one slice of time, as entries of a node and a count.
+ * Slices end at multiples of `step` and at the host's phase boundaries.
+ * @typedef {object} PackedSamples
+ * @property {string} event
+ * @property {"wall" | "relative" | "none"} clock  Relative times count from the first sample.
+ * @property {boolean} hasCpu
+ * @property {number} step
+ * @property {number} first
+ * @property {number} last
+ * @property {number} thinning  Above 1, stacks with fewer samples in a cell were resampled.
+ * @property {string[]} notes
+ * @property {Slice} times  For each cell, the step from the one before; the first from `start`.
+ * @property {number} start
+ * @property {Slice} cpus  Plus one.
+ * @property {Slice} sizes
+ * @property {Slice} nodes  For each entry, the step from the one before in its cell.
+ * @property {Slice} counts
+ */
+
+export {};

@@ -1,0 +1,77 @@
+#include "views/html/comparison_pack.h"
+
+#include "views/compare/compare.h"
+#include "views/html/metric_style.h"
+#include "views/html/pack.h"
+
+#define FEWEST_CHANGES 12 /* beyond them, only significant ones are listed */
+#define MOST_CHANGES 2000
+
+static void pack_functions(const struct comparison *comparison, json_t *json)
+{
+    json_t *changes = json_array();
+    VEC_FOREACH (change, &comparison->functions) {
+        size_t listed = json_array_size(changes);
+        if (!change->idle && listed < (change->significant ? MOST_CHANGES : FEWEST_CHANGES))
+            json_array_append_new(
+                changes,
+                json_pack("{so so so so sb}", "name", pack_text(change->name), "object",
+                          pack_text(change->object), "before", pack_number(change->before), "after",
+                          pack_number(change->after), "significant", change->significant));
+    }
+    const char *unit =
+        comparison->unit == COMPARE_SECONDS ? "s" : compare_unit_name(comparison->unit);
+    json_object_set_new(json, "functions",
+                        json_pack("{ss so so sI so}", "unit", unit, "before",
+                                  pack_number(comparison->total.before), "after",
+                                  pack_number(comparison->total.after), "compared",
+                                  (json_int_t)comparison->functions.count, "changes", changes));
+}
+
+static json_t *pack_metrics(const struct comparison *comparison)
+{
+    json_t *list = json_array();
+    VEC_FOREACH (change, &comparison->metrics) {
+        struct metric_style style = metric_style_of(change->type);
+        json_array_append_new(list,
+                              json_pack("{so so ss so so}", "label", pack_text(style.label),
+                                        "source", pack_text(change->source), "unit", style.unit,
+                                        "before", pack_number(change->before * style.scale),
+                                        "after", pack_number(change->after * style.scale)));
+        free(style.label);
+    }
+    return list;
+}
+
+static json_t *pack_settings(const struct comparison *comparison)
+{
+    json_t *list = json_array();
+    VEC_FOREACH (change, &comparison->settings)
+        json_array_append_new(list, json_pack("{so so so}", "label", pack_text(change->name),
+                                              "before", pack_text(change->before), "after",
+                                              pack_text(change->after)));
+    return list;
+}
+
+json_t *comparison_pack(const struct html_request *request, const struct aggregate *before,
+                        const struct aggregate *after)
+{
+    struct comparison comparison = {0};
+    json_t *json = json_object();
+    if (before->runs.count && after->runs.count) {
+        compare_functions(&comparison, before, after, request->min_change);
+        pack_functions(&comparison, json);
+    }
+    struct compare_side sides[] = {{request->baseline_runs, request->baseline_count, before},
+                                   {request->runs, request->run_count, after}};
+    struct interval_log_options logs = request->logs;
+    logs.quiet = true;
+    /* Reading the hosts has already told of any fault in these logs. */
+    compare_metrics(&comparison, &sides[0], &sides[1], request->filters, &logs);
+    compare_settings(&comparison, &sides[0], &sides[1]);
+    json_object_set_new(json, "notes", pack_texts(&comparison.notes));
+    json_object_set_new(json, "metrics", pack_metrics(&comparison));
+    json_object_set_new(json, "settings", pack_settings(&comparison));
+    comparison_free(&comparison);
+    return json;
+}

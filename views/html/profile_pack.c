@@ -1,0 +1,241 @@
+#include "views/html/profile_pack.h"
+
+#include "lib/text.h"
+#include "views/html/pack.h"
+#include "views/html/stack_tree.h"
+
+#define MOST_NODES 800000
+#define EXACT_SHARE 1e-5 /* a function with this much is named, even if thinning drops it */
+
+/* As in assets/page/stacks.js. */
+#define NAME_FRAME_FLAGS (FRAME_KERNEL | FRAME_UNRESOLVED | FRAME_JIT)
+#define NAME_IDLE 8
+#define NAME_COMMAND 16
+
+struct name {
+    uint32_t label;
+    struct function function; /* its texts are borrowed */
+};
+
+struct entry {
+    int64_t slice;
+    int32_t cpu;
+    uint32_t node;
+    uint64_t samples;
+};
+
+struct packer {
+    struct stack_tree tree;
+    uint32_t *places;
+    struct intern labels;
+    uint32_t *name_by_label;
+    json_t *json;
+    struct strbuf binary;
+};
+
+static int compare_names(const void *a, const void *b)
+{
+    const struct name *x = a, *y = b;
+    int order = strcmp(x->function.name, y->function.name);
+    return order ? order : COMPARE(x->label, y->label);
+}
+
+static struct name name_of(const struct stack_tree *tree, uint32_t label)
+{
+    if (label < STACK_TREE_COMMAND)
+        return (struct name){label, tree->functions->functions.items[label]};
+    char *comm = (char *)profile_text(tree->profile, label - STACK_TREE_COMMAND);
+    return (struct name){label, {.name = comm, .object = ""}};
+}
+
+static uint32_t flags_of(const struct name *name)
+{
+    if (name->label >= STACK_TREE_COMMAND)
+        return NAME_COMMAND;
+    return (name->function.flags & NAME_FRAME_FLAGS) | (name->function.idle ? NAME_IDLE : 0);
+}
+
+static void collect_labels(struct packer *packer, bool is_thinned)
+{
+    const struct stack_tree *tree = &packer->tree;
+    for (uint32_t node = 0; node < intern_count(&tree->nodes); node++)
+        intern_add(&packer->labels, &stack_tree_node(tree, node)->label, sizeof(uint32_t));
+    double samples = 0;
+    VEC_FOREACH (function, &tree->functions->functions)
+        samples += (double)function->self;
+    for (uint32_t label = 0; is_thinned && label < tree->functions->functions.count; label++)
+        if ((double)tree->functions->functions.items[label].self >= samples * EXACT_SHARE)
+            intern_add(&packer->labels, &label, sizeof(label));
+}
+
+static void pack_names(struct packer *packer, bool is_thinned)
+{
+    collect_labels(packer, is_thinned);
+    VEC(struct name) names = {0};
+    for (uint32_t i = 0; i < intern_count(&packer->labels); i++)
+        VEC_PUSH(&names,
+                 name_of(&packer->tree, *(const uint32_t *)intern_bytes(&packer->labels, i)));
+    VEC_SORT(&names, compare_names);
+    packer->name_by_label = xcalloc(names.count + 1, sizeof(uint32_t));
+
+    json_t *texts = json_array(), *objects = json_array();
+    struct intern object_index = {0};
+    struct strbuf object_of = {0}, flags = {0}, self = {0}, total = {0};
+    VEC_FOREACH (name, &names) {
+        const struct function *function = &name->function;
+        packer->name_by_label[intern_find(&packer->labels, &name->label, sizeof(name->label))] =
+            (uint32_t)(name - names.items);
+        json_array_append_new(texts, pack_text(function->name));
+        uint32_t object = intern_add_text(&object_index, function->object);
+        if (object == json_array_size(objects))
+            json_array_append_new(objects, pack_text(function->object));
+        pack_integer(&object_of, object);
+        pack_integer(&flags, flags_of(name));
+        if (is_thinned) {
+            pack_integer(&self, function->self);
+            pack_integer(&total, function->total);
+        }
+    }
+    json_object_set_new(packer->json, "names", texts);
+    json_object_set_new(packer->json, "objects", objects);
+    json_object_set_new(packer->json, "objectOf", pack_bytes(&packer->binary, &object_of));
+    json_object_set_new(packer->json, "flags", pack_bytes(&packer->binary, &flags));
+    json_object_set_new(packer->json, "exactSelf", pack_bytes(&packer->binary, &self));
+    json_object_set_new(packer->json, "exactTotal", pack_bytes(&packer->binary, &total));
+    intern_free(&object_index);
+    VEC_FREE(&names);
+}
+
+static void pack_nodes(struct packer *packer)
+{
+    uint32_t count = intern_count(&packer->tree.nodes);
+    AUTO_FREE uint32_t *depths = xcalloc(count + 1, sizeof(*depths));
+    AUTO_FREE uint32_t *names = xcalloc(count + 1, sizeof(*names));
+    for (uint32_t number = 0; number < count; number++) {
+        const struct stack_node *node = stack_tree_node(&packer->tree, number);
+        uint32_t place = packer->places[number];
+        depths[place] = node->parent == INTERN_NONE ? 0 : depths[packer->places[node->parent]] + 1;
+        names[place] =
+            packer->name_by_label[intern_find(&packer->labels, &node->label, sizeof(node->label))];
+    }
+    struct strbuf climbs = {0}, name_of_node = {0};
+    for (uint32_t place = 0; place < count; place++) {
+        pack_integer(&climbs, place ? depths[place - 1] + 1 - depths[place] : 0);
+        pack_integer(&name_of_node, names[place]);
+    }
+    json_object_set_new(packer->json, "climbs", pack_bytes(&packer->binary, &climbs));
+    json_object_set_new(packer->json, "nameOf", pack_bytes(&packer->binary, &name_of_node));
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    const struct entry *x = a, *y = b;
+    if (x->slice != y->slice)
+        return COMPARE(x->slice, y->slice);
+    return x->cpu != y->cpu ? COMPARE(x->cpu, y->cpu) : COMPARE(x->node, y->node);
+}
+
+static void pack_cells(struct packer *packer, const struct entry *entries, size_t count,
+                       json_t *json)
+{
+    struct strbuf times = {0}, cpus = {0}, sizes = {0}, nodes = {0}, counts = {0};
+    for (size_t first = 0, at = 0; first < count; first = at) {
+        const struct entry *cell = &entries[first];
+        for (; at < count && entries[at].slice == cell->slice && entries[at].cpu == cell->cpu;
+             at++) {
+            pack_integer(&nodes, entries[at].node - (at > first ? entries[at - 1].node : 0));
+            pack_integer(&counts, entries[at].samples);
+        }
+        pack_integer(&times, first ? cell->slice - entries[first - 1].slice : 0);
+        pack_integer(&cpus, cell->cpu + 1);
+        pack_integer(&sizes, at - first);
+    }
+    json_object_set_new(json, "start", json_integer(count ? entries[0].slice : 0));
+    json_object_set_new(json, "times", pack_bytes(&packer->binary, &times));
+    json_object_set_new(json, "cpus", pack_bytes(&packer->binary, &cpus));
+    json_object_set_new(json, "sizes", pack_bytes(&packer->binary, &sizes));
+    json_object_set_new(json, "nodes", pack_bytes(&packer->binary, &nodes));
+    json_object_set_new(json, "counts", pack_bytes(&packer->binary, &counts));
+}
+
+static json_t *pack_samples(struct packer *packer, const struct host_samples *samples)
+{
+    static const char *const clocks[] = {"none", "relative", "wall"};
+    const struct tally *tally = &samples->tally;
+    AUTO_FREE char *events = strlist_join(&samples->events, " + ");
+    json_t *json = json_pack("{so ss sb sI sI sI sf so}", "event",
+                             pack_text(text_equal(events, "samples") ? "" : events), "clock",
+                             clocks[samples->clock], "hasCpu", samples->has_cpu, "step",
+                             (json_int_t)tally->step, "first", (json_int_t)tally->first, "last",
+                             (json_int_t)tally->last, "thinning", (double)tally->thinning, "notes",
+                             pack_texts(&samples->notes));
+    VEC(struct entry) entries = {0};
+    VEC_FOREACH (count, &tally->counts) {
+        uint32_t leaf = stack_tree_leaf(&packer->tree, count->key.comm, count->key.stack);
+        VEC_PUSH(&entries, (struct entry){count->slice, count->key.cpu, packer->places[leaf],
+                                          count->samples});
+    }
+    VEC_SORT(&entries, compare_entries);
+    pack_cells(packer, entries.items, entries.count, json);
+    VEC_FREE(&entries);
+    return json;
+}
+
+static char *encode(struct packer *packer, const struct host *hosts, size_t host_count)
+{
+    bool is_thinned = false;
+    for (size_t i = 0; i < host_count; i++)
+        is_thinned |= hosts[i].samples.tally.thinning > 1;
+    packer->json = json_object();
+    packer->places = stack_tree_order(&packer->tree);
+    pack_names(packer, is_thinned);
+    pack_nodes(packer);
+    json_t *list = json_array();
+    for (size_t i = 0; i < host_count; i++)
+        json_array_append_new(
+            list, hosts[i].samples.present ? pack_samples(packer, &hosts[i].samples) : json_null());
+    json_object_set_new(packer->json, "hosts", list);
+    char *text = pack_encode(packer->json, &packer->binary);
+    json_decref(packer->json);
+    strbuf_free(&packer->binary);
+    intern_free(&packer->labels);
+    free(packer->name_by_label);
+    free(packer->places);
+    return text;
+}
+
+/* The largest tallies give way first. False when none could. */
+static bool shrink(struct host *hosts, size_t host_count, double excess)
+{
+    size_t largest = 0;
+    for (size_t i = 0; i < host_count; i++)
+        if (hosts[i].samples.tally.counts.count > largest)
+            largest = hosts[i].samples.tally.counts.count;
+    size_t room = (size_t)((double)largest * 0.9 / excess);
+    bool shrank = false;
+    for (size_t i = 0; i < host_count; i++) {
+        struct tally *tally = &hosts[i].samples.tally;
+        size_t before = tally->counts.count;
+        tally_shrink(tally, room);
+        shrank |= tally->counts.count < before;
+    }
+    return shrank;
+}
+
+char *profile_pack(struct host *hosts, size_t host_count, const struct profile *profile,
+                   struct function_table *functions, size_t room)
+{
+    for (bool can_shrink = true;;) {
+        struct packer packer = {.tree = {.profile = profile, .functions = functions}};
+        for (size_t i = 0; i < host_count; i++)
+            VEC_FOREACH (count, &hosts[i].samples.tally.counts)
+                stack_tree_leaf(&packer.tree, count->key.comm, count->key.stack);
+        double excess = (double)intern_count(&packer.tree.nodes) / MOST_NODES;
+        char *text = excess <= 1 || !can_shrink ? encode(&packer, hosts, host_count) : NULL;
+        stack_tree_free(&packer.tree);
+        if (text && (strlen(text) <= room || !can_shrink))
+            return text;
+        can_shrink = shrink(hosts, host_count, text ? (double)strlen(text) / (double)room : excess);
+        free(text);
+    }
+}

@@ -1,0 +1,221 @@
+#include "views/html/readings_pack.h"
+
+#include <math.h>
+
+#include "lib/text.h"
+
+/* Values in a whole page. Each takes less than two bytes of it. */
+#define LINE_ROOM 450000
+#define FEATURED_MAP_ROOM 700000
+#define OTHER_MAP_ROOM 600000
+
+#define FEWEST_OTHER_MAP_COLUMNS 24 /* with less room, they are left out */
+#define MOST_SEPARATE_LINES 8
+
+/* How many of the readings' columns go into one of the page's; 0 for maps that are left out. */
+struct merging {
+    size_t lines, featured_maps, other_maps;
+};
+
+static bool has_map(const struct readings_metric *metric)
+{
+    return metric->parts.count && metric->parts.items[0].names.cpu >= 0;
+}
+
+/* What the parts are, if they are shown as a band around one line. */
+static const char *spread_of(const struct readings_metric *metric)
+{
+    if (metric->parts.count < 2)
+        return NULL;
+    const struct metric_names *names = &metric->parts.items[0].names;
+    if (names->cpu >= 0 || names->core >= 0)
+        return names->cpu >= 0 ? "CPU" : "core";
+    return metric->parts.count > MOST_SEPARATE_LINES ? "package" : NULL;
+}
+
+static size_t separate_lines(const struct readings_metric *metric)
+{
+    return metric->parts.count < 2 || spread_of(metric) ? 0 : metric->parts.count;
+}
+
+static size_t divide_up(size_t count, size_t divisor)
+{
+    return (count + divisor - 1) / divisor;
+}
+
+/* The least multiple of `step` by which to merge, so that the rows fit the room. */
+static size_t merge_to_fit(size_t columns, size_t rows, size_t room, size_t step)
+{
+    size_t merged = step;
+    while (merged < columns && rows * divide_up(columns, merged) > room)
+        merged += step;
+    return merged;
+}
+
+static struct merging plan_merging(const struct readings *readings, size_t axis, size_t host_count)
+{
+    size_t lines = 0, featured = 0, others = 0;
+    VEC_FOREACH (metric, &readings->metrics) {
+        lines += 3 * (1 + separate_lines(metric));
+        if (has_map(metric))
+            *(metric->style.featured ? &featured : &others) += metric->parts.count;
+    }
+    size_t columns = readings->axes.items[axis].columns.count;
+    struct merging plan = {.lines = merge_to_fit(columns, lines, LINE_ROOM / host_count, 1)};
+    plan.featured_maps =
+        merge_to_fit(columns, featured, FEATURED_MAP_ROOM / host_count, plan.lines);
+    size_t fewest = columns < FEWEST_OTHER_MAP_COLUMNS ? columns : FEWEST_OTHER_MAP_COLUMNS;
+    if (others * fewest <= OTHER_MAP_ROOM / host_count)
+        plan.other_maps = merge_to_fit(columns, others, OTHER_MAP_ROOM / host_count, plan.lines);
+    return plan;
+}
+
+static json_t *pack_axis(const struct readings_axis *axis, size_t merged, int64_t zero)
+{
+    json_t *begins = json_array(), *ends = json_array();
+    size_t count = axis->columns.count;
+    for (size_t first = 0; first < count; first += merged) {
+        size_t last = (first + merged < count ? first + merged : count) - 1;
+        json_array_append_new(begins, json_integer(axis->columns.items[first].begin - zero));
+        json_array_append_new(ends, json_integer(axis->columns.items[last].end - zero));
+    }
+    return json_pack("{so so sI}", "begins", begins, "ends", ends, "intervals",
+                     (json_int_t)(merged * axis->intervals));
+}
+
+/* A band is on the scale of one part, and its line must be too. Without one, the lowest and
+ * highest values are those of the line itself. */
+static struct readings_cell machine_cell(const struct readings_metric *metric, size_t first,
+                                         size_t count)
+{
+    struct readings_metric averaged = *metric;
+    averaged.is_summed = false;
+    if (spread_of(metric) || metric->parts.count < 2)
+        return readings_whole(&averaged, first, count);
+    struct readings_cell cell = {0};
+    for (size_t column = first; column < first + count; column++) {
+        struct readings_cell whole = readings_whole(metric, column, 1);
+        whole.low = whole.high = whole.mean;
+        readings_cell_merge(&cell, whole);
+    }
+    return cell;
+}
+
+static char *part_name(const struct readings_metric *metric, const struct readings_series *part)
+{
+    const struct metric_names *names = &part->names;
+    VEC_FOREACH (other, &metric->parts)
+        if (other != part && other->names.package == names->package)
+            return xasprintf("%d.%d", names->package, names->die >= 0 ? names->die : names->node);
+    return xasprintf("%d", names->package);
+}
+
+/* Of the whole machine when `part` is NULL. */
+static json_t *pack_line(const struct readings_metric *metric, const struct readings_series *part,
+                         size_t columns, size_t merged, struct strbuf *binary)
+{
+    float mean[READINGS_COLUMNS], low[READINGS_COLUMNS], high[READINGS_COLUMNS];
+    size_t count = 0;
+    for (size_t first = 0; first < columns; first += merged, count++) {
+        struct readings_cell cell =
+            part ? readings_over(part, first, merged) : machine_cell(metric, first, merged);
+        mean[count] = cell.weight ? cell.mean : NAN;
+        low[count] = cell.weight ? cell.low : NAN;
+        high[count] = cell.weight ? cell.high : NAN;
+    }
+    AUTO_FREE char *name = part ? part_name(metric, part) : NULL;
+    json_t *line = json_pack("{so}", "name", pack_text(name));
+    json_object_set_new(line, "mean", pack_decimals(binary, mean, count));
+    json_object_set_new(line, "low", pack_decimals(binary, low, count));
+    json_object_set_new(line, "high", pack_decimals(binary, high, count));
+    return line;
+}
+
+/* For a frequency a dip is as telling as a peak, so whichever is further from usual stays. */
+static float peak_of(const struct readings_metric *metric, struct readings_cell cell, float usual)
+{
+    if (!cell.weight)
+        return NAN;
+    bool dips = text_equal(metric->style.unit, "MHz") && usual - cell.low > cell.high - usual;
+    return dips ? cell.low : cell.high;
+}
+
+static json_t *pack_map(const struct readings_metric *metric, size_t columns, size_t merged,
+                        const struct merging *plan, struct strbuf *binary)
+{
+    json_t *cpus = json_array();
+    VEC(float) values = {0};
+    VEC_FOREACH (part, &metric->parts) {
+        float usual = readings_over(part, 0, columns).mean;
+        json_array_append_new(cpus, json_integer(part->names.cpu));
+        for (size_t first = 0; first < columns; first += merged)
+            VEC_PUSH(&values, peak_of(metric, readings_over(part, first, merged), usual));
+    }
+    json_t *cells = pack_decimals(binary, values.items, values.count);
+    VEC_FREE(&values);
+    return json_pack("{so sI so}", "cpus", cpus, "merged", (json_int_t)(merged / plan->lines),
+                     "cells", cells);
+}
+
+/* Keeps out of a shared chart what is on another scale, or would repeat one of its lines. */
+static bool fits_chart(const struct readings *readings, const struct readings_metric *metric)
+{
+    if (text_equal(metric->type, "socket-power-watt") && metric->parts.count < 2)
+        return !readings_find(readings, "package-power-watt");
+    return !(text_equal(metric->style.unit, "W") && spread_of(metric));
+}
+
+static json_t *describe_metric(const struct readings *readings,
+                               const struct readings_metric *metric)
+{
+    const struct metric_style *style = &metric->style;
+    const char *source = readings->axes.items[metric->axis].source;
+    bool repeats = readings_find(readings, metric->type) != metric;
+    AUTO_FREE char *type = xasprintf("%s%s", metric->type, repeats ? source : "");
+    AUTO_FREE char *label =
+        repeats ? xasprintf("%s (%s)", style->label, source) : xstrdup(style->label);
+    json_t *json =
+        json_pack("{so so so ss ss* sb sI so ss* sb}", "source", pack_text(source), "type",
+                  pack_text(type), "label", pack_text(label), "unit", style->unit, "chart",
+                  !repeats && fits_chart(readings, metric) ? style->chart : NULL, "featured",
+                  !repeats && style->featured, "axis", (json_int_t)metric->axis, "mean",
+                  pack_number(readings_whole(metric, 0, READINGS_COLUMNS).mean), "spread",
+                  spread_of(metric), "summed", metric->is_summed);
+    if (metric->absurd_count)
+        json_object_set_new(
+            json, "absurd",
+            json_pack("{sI so}", "count", (json_int_t)metric->absurd_count, "value",
+                      pack_number(fmax(-1e300, fmin(metric->absurd_value, 1e300)))));
+    return json;
+}
+
+static json_t *pack_metric(const struct readings *readings, const struct readings_metric *metric,
+                           const struct merging *plan, struct strbuf *binary)
+{
+    size_t columns = readings->axes.items[metric->axis].columns.count;
+    json_t *json = describe_metric(readings, metric), *lines = json_array();
+    json_array_append_new(lines, pack_line(metric, NULL, columns, plan->lines, binary));
+    for (size_t i = 0; i < separate_lines(metric); i++)
+        json_array_append_new(
+            lines, pack_line(metric, &metric->parts.items[i], columns, plan->lines, binary));
+    json_object_set_new(json, "lines", lines);
+    size_t merged = metric->style.featured ? plan->featured_maps : plan->other_maps;
+    if (has_map(metric) && merged)
+        json_object_set_new(json, "map", pack_map(metric, columns, merged, plan, binary));
+    return json;
+}
+
+void readings_pack(const struct readings *readings, int64_t zero, size_t host_count, json_t *host,
+                   struct strbuf *binary)
+{
+    json_t *axes = json_array(), *metrics = json_array();
+    AUTO_FREE struct merging *plans = xcalloc(readings->axes.count + 1, sizeof(*plans));
+    for (size_t i = 0; i < readings->axes.count; i++) {
+        plans[i] = plan_merging(readings, i, host_count);
+        json_array_append_new(axes, pack_axis(&readings->axes.items[i], plans[i].lines, zero));
+    }
+    VEC_FOREACH (metric, &readings->metrics)
+        json_array_append_new(metrics, pack_metric(readings, metric, &plans[metric->axis], binary));
+    json_object_set_new(host, "axes", axes);
+    json_object_set_new(host, "metrics", metrics);
+}
