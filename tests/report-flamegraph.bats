@@ -10,6 +10,8 @@ setup_file() {
     kerneltools-report flamegraph --comm nobody plain.txt >empty.svg
     samples 10 0 hot work main | kerneltools-report flamegraph --baseline - plain.txt >differential.svg
     hostile_profile | kerneltools-report flamegraph - >hostile.svg
+    printf '%s\n' "app;$(seq -s ';' -f 'wide%g' 60) 9900" "app;branch 99" \
+        "app;branch;$(seq -s ';' -f 'thin%g' 200) 1" | kerneltools-report flamegraph - >tall.svg
     browser_run flamegraph.mjs "$PWD"
 }
 
@@ -26,6 +28,10 @@ setup_file() {
 }
 
 @test "hostile names stay text through zoom and search" {
+    browser_check
+}
+
+@test "a tall graph opens at its root, and a hair-thin tower waits for a zoom" {
     browser_check
 }
 

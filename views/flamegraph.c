@@ -20,6 +20,7 @@ EMBED_TEXT(flamegraph_style, "views/assets/flamegraph.css");
 #define LINE 17
 #define HEADER 92
 #define FOOTER 34
+#define THIN 2
 #define CHARACTER_WIDTH 7.3
 #define TITLE_CHARACTERS 110
 
@@ -164,7 +165,7 @@ static int write_legend_entry(struct writer *output, int x, struct colour colour
     writer_printf(output, "<rect x=\"%d\" y=\"63\" width=\"11\" height=\"11\"", x);
     write_fill(output, colour);
     writer_printf(output, "<text x=\"%d\" y=\"73\">%s</text>\n", x + 15, text);
-    return x + 34 + (int)(strlen(text) * 6);
+    return x + 38 + (int)(strlen(text) * 7);
 }
 
 static void write_legend(const struct graph *graph)
@@ -176,7 +177,7 @@ static void write_legend(const struct graph *graph)
         x = write_legend_entry(output, x, slower, "more than the baseline");
         x = write_legend_entry(output, x, faster, "less");
         x = write_legend_entry(output, x, unchanged, "within noise");
-        writer_printf(output, "<text x=\"%d\" y=\"73\" font-style=\"italic\">kernel</text>\n", x);
+        writer_printf(output, "<text x=\"%d\" y=\"73\" class=\"italic\">kernel frames</text>\n", x);
     } else {
         x = write_legend_entry(output, x, command_palette.from, command_palette.legend);
         for (size_t kind = 0; kind < ARRAY_LEN(palettes); kind++)
@@ -212,7 +213,10 @@ static void collect_notes(const struct graph *graph, struct strlist *notes)
 static void write_header(const struct graph *graph, const char *title, const char *subtitle)
 {
     struct writer *output = graph->output;
-    writer_printf(output, "<text id=\"title\" x=\"%d\" y=\"26\"><title>", MARGIN);
+    writer_printf(output,
+                  "<g id=\"header\"><rect width=\"100%%\" height=\"%d\" fill=\"white\"/>\n"
+                  "<text id=\"title\" x=\"%d\" y=\"26\"><title>",
+                  HEADER - 6, MARGIN);
     write_escaped(output, title, strlen(title));
     writer_puts(output, "</title>");
     write_fitted(output, title, TITLE_CHARACTERS);
@@ -220,35 +224,58 @@ static void write_header(const struct graph *graph, const char *title, const cha
     write_escaped(output, subtitle, strlen(subtitle));
     writer_puts(output, "</text>\n");
     write_legend(graph);
+    writer_puts(output, "</g>\n");
+}
+
+static void write_footer(struct writer *output, int top, const struct strlist *notes)
+{
+    int y = 18;
+    writer_printf(output,
+                  "<g id=\"footer\" transform=\"translate(%d %d)\">\n"
+                  "<text id=\"details\" y=\"%d\"></text>\n",
+                  MARGIN, top, y);
+    for (size_t i = 0; i < notes->count; i++) {
+        writer_printf(output, "<text class=\"note\" y=\"%d\">Note: ", y += LINE);
+        write_escaped(output, notes->items[i], strlen(notes->items[i]));
+        writer_puts(output, ".</text>\n");
+    }
+    writer_puts(output, "</g>\n");
+}
+
+/* One hair-thin deep stack must not fill the screen with blank rows; zooming in uncovers them. */
+static int rows_worth_showing(const struct graph *graph)
+{
+    double narrowest = (double)graph->aggregate->total.samples * THIN / (WIDTH - 2 * MARGIN);
+    int rows = 1;
+    VEC_FOREACH (box, &graph->layout.boxes)
+        if ((double)box->weight.samples >= narrowest && (int)box->level + 2 > rows)
+            rows = (int)box->level + 2;
+    return rows;
 }
 
 static void write_graph(const struct graph *graph, const char *title, const char *subtitle,
                         const struct strlist *notes)
 {
     struct writer *output = graph->output;
-    int frames_height = (int)(graph->layout.levels + 1) * ROW;
-    int height = HEADER + frames_height + FOOTER + (int)notes->count * LINE;
+    int width = WIDTH - 2 * MARGIN, height = rows_worth_showing(graph) * ROW;
+    int cropped = (int)(graph->layout.levels + 1) * ROW - height;
     writer_printf(output,
                   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
                   "class=\"%s\">\n<title>",
-                  WIDTH, height, graph->baseline ? "differential" : "plain");
+                  WIDTH, HEADER + height + FOOTER + (int)notes->count * LINE,
+                  graph->baseline ? "differential" : "plain");
     write_escaped(output, title, strlen(title));
     writer_printf(output,
                   "</title>\n<style>\n%s</style>\n"
-                  "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
-                  flamegraph_style);
-    write_header(graph, title, subtitle);
-    writer_printf(output, "<svg id=\"frames\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\">\n",
-                  MARGIN, HEADER, WIDTH - 2 * MARGIN, frames_height);
+                  "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n"
+                  "<svg id=\"frames\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" "
+                  "viewBox=\"0 %d %d %d\">\n",
+                  flamegraph_style, MARGIN, HEADER, width, height, cropped, width, height);
     write_boxes(graph);
-    int y = HEADER + frames_height + 18;
-    writer_printf(output, "</svg>\n<text id=\"details\" x=\"%d\" y=\"%d\"></text>\n", MARGIN, y);
-    for (size_t i = 0; i < notes->count; i++) {
-        writer_printf(output, "<text class=\"note\" x=\"%d\" y=\"%d\">Note: ", MARGIN, y += LINE);
-        write_escaped(output, notes->items[i], strlen(notes->items[i]));
-        writer_puts(output, ".</text>\n");
-    }
+    writer_puts(output, "</svg>\n");
+    write_footer(output, HEADER + height, notes);
+    write_header(graph, title, subtitle); /* last, so that it can float over the frames */
     writer_printf(output, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);
 }
 

@@ -66,6 +66,22 @@ await runChecks({
         assert.equal(await matched(page), "Matched: 36.36% (40 samples)");
     },
 
+    "a tall graph opens at its root, and a hair-thin tower waits for a zoom": async (open) => {
+        const page = await open(`${folder}/tall.svg`);
+        const height = () => page.evaluate(() => document.documentElement.height.baseVal.value);
+        const isOnScreen = async (target) => {
+            const { y } = await target.boundingBox();
+            return y >= 0 && y < page.viewportSize().height;
+        };
+        await page.waitForFunction(() => document.querySelector("#header[transform]"));
+        assert.ok(await isOnScreen(frame(page, "all")));
+        assert.ok(await isOnScreen(page.locator("#search")));
+        assert.ok((await height()) < 1500);
+        await frame(page, "branch").click();
+        assert.ok((await height()) > 3600);
+        assert.ok(await isOnScreen(frame(page, "all")));
+    },
+
     "a differential graph zooms, and an empty one says so": async (open) => {
         const page = await open(`${folder}/differential.svg`);
         await frame(page, "hot").click();

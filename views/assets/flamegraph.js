@@ -17,13 +17,19 @@
     const SVG = "http://www.w3.org/2000/svg";
     const XHTML = "http://www.w3.org/1999/xhtml";
     const CHARACTER_WIDTH = 7.3;
+    const THIN = 2;
     const CONTROLS_WIDTH = 520;
     const HINT = "Click a frame to zoom, press / to search and Escape to reset.";
 
     const page = document.documentElement;
     const area = /** @type {SVGSVGElement} */ (document.querySelector("#frames"));
     const details = /** @type {SVGTextElement} */ (document.querySelector("#details"));
+    const header = /** @type {SVGGElement} */ (document.querySelector("#header"));
+    const footer = /** @type {SVGGElement} */ (document.querySelector("#footer"));
     const margin = Number(area.getAttribute("x"));
+    const areaTop = Number(area.getAttribute("y"));
+    const framesBottom = area.viewBox.baseVal.y + area.viewBox.baseVal.height;
+    const surroundings = Number(page.getAttribute("height")) - area.viewBox.baseVal.height;
     /** Left to right, callers first; the first is the root. */
     const frames = Array.from(area.querySelectorAll("g"), readFrame);
     if (frames.length === 0) return;
@@ -72,10 +78,26 @@
             frame.offset + frame.samples > zoomed.offset;
     }
 
+    /**
+     * Shows the rows from `top` down, keeping the root where it is on the screen.
+     * @param {number} width
+     * @param {number} top
+     */
+    function resize(width, top) {
+        const height = framesBottom - top;
+        const scroll = window.scrollY + height - area.viewBox.baseVal.height;
+        area.setAttribute("width", String(width));
+        area.setAttribute("height", String(height));
+        area.setAttribute("viewBox", `0 ${top} ${width} ${height}`);
+        page.setAttribute("height", String(surroundings + height));
+        footer.setAttribute("transform", `translate(${margin} ${areaTop + height})`);
+        controls.setAttribute("x", String(margin + width - CONTROLS_WIDTH));
+        window.scrollTo(0, scroll);
+    }
+
     function draw() {
         const areaWidth = Math.max(page.clientWidth || window.innerWidth, 400) - 2 * margin;
-        area.setAttribute("width", String(areaWidth));
-        controls.setAttribute("x", String(margin + areaWidth - CONTROLS_WIDTH));
+        let top = frames[0].top;
         for (const frame of frames) {
             const isCaller = frame.top > zoomed.top;
             const share = isCaller ? 1 : frame.samples / zoomed.samples;
@@ -84,12 +106,14 @@
             if (!visible) continue;
             const left = isCaller ? 0 : (frame.offset - zoomed.offset) / zoomed.samples;
             frame.group.classList.toggle("caller", isCaller);
-            frame.group.classList.toggle("thin", share * areaWidth < 2);
+            frame.group.classList.toggle("thin", share * areaWidth < THIN);
+            if (share * areaWidth >= THIN) top = Math.min(top, frame.top);
             frame.rect.setAttribute("x", `${100 * left}%`);
             frame.rect.setAttribute("width", `${100 * share}%`);
             frame.label.setAttribute("x", `${100 * left}%`);
             frame.label.textContent = fit(frame.name, share * areaWidth);
         }
+        resize(areaWidth, top);
         reset.disabled = zoomed === frames[0];
     }
 
@@ -174,7 +198,7 @@
     controls.setAttribute("y", "55");
     controls.setAttribute("width", String(CONTROLS_WIDTH));
     controls.setAttribute("height", "30");
-    page.appendChild(controls);
+    header.appendChild(controls);
     reset.textContent = "Reset zoom";
     input.placeholder = "Search";
     input.setAttribute("aria-label", "Search");
@@ -193,5 +217,9 @@
     window.addEventListener("keydown", onKey);
     window.addEventListener("resize", draw);
     window.addEventListener("hashchange", loadView);
+    window.addEventListener("scroll", () => {
+        header.setAttribute("transform", `translate(0 ${window.scrollY})`);
+    });
     loadView();
+    window.scrollTo(0, surroundings + framesBottom); // a flame graph is read from its root
 })();
