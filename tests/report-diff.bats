@@ -118,7 +118,7 @@ add_turbostat() { # FOLDER BUSY_OF_CPU_0 WATTS
     kerneltools-report folded before >a.folded
     run -0 kerneltools-report diff --json --baseline a.folded after
     assert_equal "$(query '[.unit, .changes[0].after]')" '["samples",300]'
-    assert_contains "$(query .notes)" "does not tell its sampling rate"
+    assert_contains "$(query .notes)" "sampled at one rate"
 }
 
 @test "hosts are summed on each side" {

@@ -92,6 +92,12 @@ setup() {
     assert_contains "$output" "one of: cpu-clock, page-faults:u, all"
 }
 
+@test "events that cover the same time are not added up as CPU time" {
+    { samples 5 0 f; event=task-clock samples 5 0.01 f; } >twice.txt
+    run -0 kerneltools-report top --json --event all twice.txt
+    assert_equal "$(query '[.samples, ."cpu-seconds"]')" "[10,null]"
+}
+
 @test "another filter never changes which event counts" {
     run -0 --separate-stderr kerneltools-report top --json --pid 40 run
     assert_equal "$(query .samples)" 0

@@ -90,3 +90,21 @@ task-clock-ns 7"
     assert_contains "$output" "no perf-record metrics: the profile has no wall-clock times"
     [[ -s run/postprocess/profile.folded && ! -e run/postprocess/metric-data-perf-record.csv.xz ]]
 }
+
+@test "in a real recording, each phase holds its own work and the metrics hold every period" {
+    require_perf
+    kerneltools-run --subtools perf --perf-archive OFF --output-dir run --phase light -- bash -c '
+        "$0" 0 && kerneltools-start --output-dir run --phase heavy && "$0" 500' \
+        "$PROGRAMS/planted_slowdown"
+    local planted='[.functions[] | select(.name == "planted").self] | add // 0'
+    assert_between "$(kerneltools-report top --json --phase light run | jq "$planted")" 0 1
+    assert_between "$(kerneltools-report top --json --phase heavy run | jq "$planted")" 35 75
+    assert_equal "$(($(counted --phase light run) + $(counted --phase heavy run)))" "$(counted run)"
+    kerneltools-report folded --phase heavy run | cmp - run/postprocess/profile-phase-heavy.folded
+
+    local periods
+    periods=$(xz -dc run/perf.data.xz >perf.data && perf script -F period -G -i perf.data |
+        awk '{ sum += $1 } END { printf "%.0f", sum }')
+    assert_equal "$(xz -dc run/postprocess/metric-data-perf-record.csv.xz |
+        awk -F, '{ sum += ($3 - $2 + 1) / 1000 * $4 } END { printf "%.0f", sum }')" "$periods"
+}

@@ -72,7 +72,7 @@ static void count_event(struct aggregate *aggregate, uint32_t number, struct pen
 {
     const struct profile *profile = aggregate->profile;
     const struct profile_event *facts = &profile->events.items[number];
-    const char *name = profile_text(profile, facts->name);
+    const char *name = profile_event_name(profile, number);
     AUTO_FREE char *shown = text_printable(name, strlen(name));
     if (!strlist_contains(&aggregate->event_names, shown))
         strlist_add(&aggregate->event_names, shown);
@@ -88,11 +88,17 @@ static void count_event(struct aggregate *aggregate, uint32_t number, struct pen
 static void count_events(struct aggregate *aggregate, const struct selection *selection)
 {
     int64_t first_ns = INT64_MAX, last_ns = INT64_MIN;
+    const char *previous = NULL;
     for (uint32_t number = 0; number < aggregate->pending->events.count; number++) {
         struct pending_event *event = &aggregate->pending->events.items[number];
         if (!event->samples || !selection->chosen.items[number])
             continue;
         count_event(aggregate, number, event);
+        /* Different events sample the same time over again, and their periods do not add up. */
+        const char *name = profile_event_name(aggregate->profile, number);
+        if (previous && !events_are_siblings(previous, name))
+            aggregate->lacks_seconds = aggregate->lacks_events = true;
+        previous = name;
         first_ns = event->first_ns < first_ns ? event->first_ns : first_ns;
         last_ns = event->last_ns > last_ns ? event->last_ns : last_ns;
     }

@@ -1,9 +1,12 @@
 /* Event names as perf spells them: "cycles:P", "cpu_core/cycles:ppp/", "sched:sched_switch". */
 #pragma once
 
-#include <stdbool.h>
+#include "profile/profile.h"
 
-#include "lib/alloc.h"
+static inline const char *profile_event_name(const struct profile *profile, size_t event)
+{
+    return profile_text(profile, profile->events.items[event].name);
+}
 
 /* The name without its modifiers, its terms and a CPU's PMU: "cycles". The caller frees it. */
 NEVER_NULL char *event_base_name(const char *name);

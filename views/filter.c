@@ -204,17 +204,12 @@ static const char *unanswerable(const struct filter *filter)
 static void log_unknown_event(const struct profile *profile, const char *wanted)
 {
     struct strlist names = {0};
-    VEC_FOREACH (event, &profile->events)
-        strlist_add(&names, profile_text(profile, event->name));
+    for (size_t event = 0; event < profile->events.count; event++)
+        strlist_add(&names, profile_event_name(profile, event));
     strlist_add(&names, "all");
     AUTO_FREE char *known = strlist_join(&names, ", ");
     log_error("no event '%s' was recorded; give --event one of: %s", wanted, known);
     strlist_free(&names);
-}
-
-static const char *event_name(const struct profile *profile, size_t event)
-{
-    return profile_text(profile, profile->events.items[event].name);
 }
 
 /* The first event of that name, or else of that name without modifiers; any with NULL. One with
@@ -225,8 +220,8 @@ static size_t find_event(const struct profile *profile, const uint64_t *samples_
     size_t found = SIZE_MAX;
     int best = 0;
     for (size_t event = 0; event < profile->events.count; event++) {
-        AUTO_FREE char *base = event_base_name(event_name(profile, event));
-        bool exact = wanted && text_equal(wanted, event_name(profile, event));
+        AUTO_FREE char *base = event_base_name(profile_event_name(profile, event));
+        bool exact = wanted && text_equal(wanted, profile_event_name(profile, event));
         bool matches = exact || !wanted || text_equal(wanted, base);
         int score = matches ? 1 + exact + 2 * (samples_by_event[event] > 0) : 0;
         if (score > best) {
@@ -248,10 +243,10 @@ enum status filter_choose_events(const struct options *options, const struct pro
         return STATUS_USAGE;
     }
     for (size_t event = 0; event < profile->events.count; event++) {
-        const char *name = event_name(profile, found);
+        const char *name = profile_event_name(profile, found);
         bool exact = wanted && text_equal(wanted, name);
         chosen[event] = all || event == found ||
-                        (!exact && events_are_siblings(name, event_name(profile, event)));
+                        (!exact && events_are_siblings(name, profile_event_name(profile, event)));
     }
     return STATUS_OK;
 }

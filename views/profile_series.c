@@ -66,11 +66,9 @@ static void name_types(struct plan *plan, const struct profile *profile, uint32_
 {
     struct intern taken = {0};
     for (size_t event = 0; event < profile->events.count; event++) {
-        const char *name = profile_text(profile, profile->events.items[event].name);
+        const char *name = profile_event_name(profile, event);
         size_t sibling = 0;
-        while (
-            sibling < event &&
-            !events_are_siblings(name, profile_text(profile, profile->events.items[sibling].name)))
+        while (sibling < event && !events_are_siblings(name, profile_event_name(profile, sibling)))
             sibling++;
         if (sibling < event) {
             types[event] = types[sibling];

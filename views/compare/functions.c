@@ -178,7 +178,7 @@ void compare_describe_sides(const struct aggregate *before, const struct aggrega
         strlist_add(notes, "amounts are counts of the event, because the samples do not tell CPU "
                            "time");
     if (unit == COMPARE_SAMPLES)
-        strlist_add(notes, "amounts are samples, because an input does not tell its sampling rate; "
+        strlist_add(notes, "amounts are samples, because an input does not tell CPU time; "
                            "they compare only if both sides were sampled at one rate");
 }
 
