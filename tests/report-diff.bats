@@ -146,7 +146,7 @@ add_turbostat() { # FOLDER BUSY_OF_CPU_0 WATTS
     cut -f 1-4 after/turbostat-stdout.txt >log && mv log after/turbostat-stdout.txt
     run -0 kerneltools-report diff --baseline before after
     assert_contains "$output" "functions are not compared, because before holds no profile"
-    assert_contains "$output" "0.15        0.3     +100.0%  turbostat cpu-busy-pct"
+    assert_contains "$output" "0.15        0.3    +100.0%  turbostat cpu-busy-pct"
     assert_contains "$output" "100          -           -  turbostat package-power-watt"
 }
 

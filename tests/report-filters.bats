@@ -1,5 +1,5 @@
 # The filters that every view takes.
-# shellcheck disable=SC2154 # bats sets $stderr
+# shellcheck disable=SC2016,SC2154 # $t is jq's; bats sets $stderr
 load helpers/common
 load helpers/report
 
@@ -127,9 +127,9 @@ setup() {
     run -0 kerneltools-report flamegraph --phase measure --no-idle run
     assert_contains "$output" "<title>all (4 samples"
     assert_contains "$output" "with --phase measure --no-idle"
-    kerneltools-report pprof --pid 20 run | gzip -d >pprof
-    grep -q serve pprof
-    run -1 grep -q copy_page pprof
+    kerneltools-report pprof --pid 20 run | gzip -d >out.pb
+    grep -q serve out.pb
+    run -1 grep -q copy_page out.pb
     run -0 kerneltools-report diff --json --baseline run --pid 20 run
     assert_equal "$(query '[.changes[] | [.name, .before, .after]]')" '[["serve",0.002,0.002]]'
 }

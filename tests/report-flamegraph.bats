@@ -15,7 +15,7 @@ setup_file() {
     browser_run flamegraph.mjs "$PWD"
 }
 
-@test "frames fill the window in proportion, and kernel frames have their own colour" {
+@test "frames fill the window in proportion, and the kernel has its own colour" {
     browser_check
 }
 

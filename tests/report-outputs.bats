@@ -57,10 +57,10 @@ metrics() { # RUN
 }
 
 @test "each event has a type of its own, but the cores of a hybrid CPU share one" {
-    local event
-    for event in cpu_core/cycles/ cpu_atom/cycles/ cycles:u instructions:pp branches branch-misses \
+    local name
+    for name in cpu_core/cycles/ cpu_atom/cycles/ cycles:u instructions:pp branches branch-misses \
         cache-misses task-clock sched:sched_switch L1-dcache-loads msr/tsc/; do
-        period=7 samples 1 0 f
+        event=$name period=7 samples 1 0 f
     done | make_run run
     metrics run
     assert_equal "$(query 'map("\(.desc.type) \(.samples[0][2])") | sort[]')" "cpu-branch-instructions 7

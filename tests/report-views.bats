@@ -62,7 +62,7 @@ require_pprof() {
     assert_equal "$(<out.folded)" "app;main;walk;walk;walk 30
 app;main;work;hot 60
 app;main;work;read;copy_page 10"
-    kerneltools-report folded - <out.folded | cmp - out.folded
+    assert_equal "$(kerneltools-report folded - <out.folded)" "$(<out.folded)"
 }
 
 @test "hostile names stay text in folded stacks, JSON and text" {

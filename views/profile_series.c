@@ -131,7 +131,7 @@ static void merge_tail(struct plan *plan, size_t limit, bool commands)
         if (commands && key->function != plan->other)
             continue;
         group_of[i] = intern_add(&group_index, key, offsetof(struct series_key, cpu));
-        if (group_of[i] == groups.count)
+        if (group_of[i] >= groups.count)
             VEC_PUSH(&groups, (struct group){.number = group_of[i], .type = key->type});
         uint32_t known = intern_count(&distinct);
         groups.items[group_of[i]].series += intern_add(&distinct, key, sizeof(*key)) == known;

@@ -18,7 +18,7 @@ async function share(page, name) {
 const matched = (page) => page.locator("#matched").textContent();
 
 await runChecks({
-    "frames fill the window in proportion, and kernel frames have their own colour": async (open) => {
+    "frames fill the window in proportion, and the kernel has its own colour": async (open) => {
         const page = await open(`${folder}/plain.svg`);
         assert.ok((await frame(page, "all").boundingBox()).width > 1300);
         assert.equal(await share(page, "hot"), 0.6);

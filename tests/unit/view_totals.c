@@ -31,7 +31,7 @@ struct recording {
 
 static int below(int limit)
 {
-    return (int)(nrand48(seed) % limit);
+    return (int)(erand48(seed) * limit);
 }
 
 static void write_sample(FILE *file, const struct sample *sample, int names)
