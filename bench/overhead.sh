@@ -7,7 +7,7 @@ source "$(dirname "$0")/common.bash"
 source "$ROOT/tests/helpers/machine_tree.bash"
 
 ((EUID == 0)) || skip_bench "needs root"
-command -v perf >/dev/null || skip_bench "needs perf"
+perf stat -a -e cpu-clock true >/dev/null 2>&1 || skip_bench "needs a perf that may watch the machine"
 export HOME=$SCRATCH
 ROUNDS=${ROUNDS:-9}
 perf_pid=
