@@ -49,8 +49,10 @@ bool claim_is_lost(const struct claim *claim)
     return owner && !is_current_folder(owner);
 }
 
-/* Returns the locked descriptor, or -1 after logging. */
-static int lock_unclaimed(const struct claim *claim, const char *lock_path)
+/* Returns the locked descriptor, or -1 after logging. A claim in the name of the folder that a run
+ * is starting in was left by a deleted run; but --check may be standing in the owner's folder. */
+static int lock_unclaimed(const struct subtool_run *run, const struct claim *claim,
+                          const char *lock_path)
 {
     int fd = open(lock_path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) {
@@ -59,7 +61,7 @@ static int lock_unclaimed(const struct claim *claim, const char *lock_path)
     }
     bool locked_elsewhere = flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
     AUTO_FREE char *owner = find_owner(claim);
-    if (owner && !is_current_folder(owner))
+    if (owner && (options_switch(run->options, "check") || !is_current_folder(owner)))
         log_error("%s is in use by the run in %s; end that run first with: "
                   "kerneltools-stop --output-dir %s",
                   claim->what, owner, owner);
@@ -73,9 +75,9 @@ static int lock_unclaimed(const struct claim *claim, const char *lock_path)
     return -1;
 }
 
-bool claim_is_free(const struct claim *claim, const char *lock_path)
+bool claim_is_free(const struct subtool_run *run, const struct claim *claim, const char *lock_path)
 {
-    AUTO_CLOSE int fd = claim->lock < 0 ? lock_unclaimed(claim, lock_path) : -1;
+    AUTO_CLOSE int fd = claim->lock < 0 ? lock_unclaimed(run, claim, lock_path) : -1;
     return claim->lock >= 0 || fd >= 0;
 }
 
@@ -93,7 +95,7 @@ bool claim_take(struct subtool_run *run, struct claim *claim, const char *lock_p
 {
     if (claim->lock >= 0)
         return true;
-    int fd = lock_unclaimed(claim, lock_path);
+    int fd = lock_unclaimed(run, claim, lock_path);
     if (fd < 0)
         return false;
     if (!subtool_journal(run, claim->name, json_object())) {

@@ -15,7 +15,7 @@ struct claim {
 
 /* Whether the claim could be taken; if not, logs who has it. `lock_path` is a file or folder that
  * stands for the thing claimed. */
-bool claim_is_free(const struct claim *claim, const char *lock_path);
+bool claim_is_free(const struct subtool_run *run, const struct claim *claim, const char *lock_path);
 
 /* Journals and takes the claim, unless this run has it already. False after logging. */
 bool claim_take(struct subtool_run *run, struct claim *claim, const char *lock_path);

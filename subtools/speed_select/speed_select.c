@@ -93,7 +93,8 @@ static enum status check(struct subtool_run *run)
         }
     }
     AUTO_FREE char *lock = sysroot_path(LOCK_FOLDER);
-    return !any_is_needed(run, domains) || claim_is_free(&claim, lock) ? STATUS_OK : STATUS_FAILED;
+    return !any_is_needed(run, domains) || claim_is_free(run, &claim, lock) ? STATUS_OK
+                                                                            : STATUS_FAILED;
 }
 
 static bool apply(struct subtool_run *run, const struct change *change)

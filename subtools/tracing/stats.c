@@ -85,7 +85,7 @@ static json_t *read_clock_pair(const char *folder, int64_t *uncertainty)
     if (tells_time)
         reading = reading * NS_PER_SECOND + strtoll(end + 1, NULL, 10) * 1000;
     return json_pack("{sI sI}", tells_time ? "trace-ns" : "trace-count", reading, "realtime-ns",
-                     (json_int_t)(before + *uncertainty));
+                     (json_int_t)before + *uncertainty);
 }
 
 static bool has_moment(const json_t *pairs, const json_t *moment)

@@ -14,7 +14,7 @@
 static enum status check(struct subtool_run *run)
 {
     AUTO_TRACEFS struct tracefs tracefs = tracefs_open();
-    if (!tracefs.path || !tracer_is_free(&tracefs))
+    if (!tracefs.path || !tracer_is_free(run, &tracefs))
         return STATUS_FAILED;
     if (options_list(run->options, "sysfs-trace-setup")->count ||
         options_list(run->options, "sysfs-trace-cleanup")->count) {

@@ -10,6 +10,7 @@
 #include "subtools/tracing/tracing.h"
 
 #define STDERR_FILE "trace-cmd-stderr.txt"
+#define RECORDING_UNDO "trace-cmd-recording"
 #define OWN_INSTANCE "kerneltools"
 #define NEEDS_EVENTS "name what to trace, as in --trace-cmd-record-opts '-e sched:sched_switch'"
 
@@ -61,7 +62,7 @@ static enum status check(struct subtool_run *run)
         return STATUS_FAILED;
     }
     AUTO_TRACEFS struct tracefs tracefs = tracefs_open();
-    if (!tracefs.path || !tracer_is_free(&tracefs))
+    if (!tracefs.path || !tracer_is_free(run, &tracefs))
         return STATUS_FAILED;
     if (!options_switch(run->options, "check"))
         return STATUS_OK;
@@ -133,7 +134,7 @@ static enum status ready(struct subtool_run *run)
         tracer_note_created(run, launch->tracefs.path, launch->settings);
         stats_record_clock(run, launch->buffer, "start");
         json_object_set_new(run->details, "recorded", json_true());
-        return STATUS_OK;
+        return subtool_journal(run, RECORDING_UNDO, json_object()) ? STATUS_OK : STATUS_FAILED;
     }
     if (result == AWAIT_EXITED)
         explain_exit(run, launch);
@@ -208,6 +209,15 @@ static enum status collect(struct subtool_run *run)
     return trace_dat_report(run, data_file);
 }
 
+/* At --max-duration the tracer is restored, and so emptied, long before `collect` runs. */
+static enum status undo_recording(struct subtool_run *run, const json_t *saved)
+{
+    (void)saved;
+    if (detail(run, "data-file"))
+        trace_dat_drain(run, detail(run, "data-file"), detail(run, "instance"));
+    return STATUS_OK;
+}
+
 const struct subtool trace_cmd_subtool = {
     .name = "trace-cmd",
     .summary = "kernel events and functions, recorded by trace-cmd",
@@ -215,7 +225,8 @@ const struct subtool trace_cmd_subtool = {
     .start = start,
     .ready = ready,
     .collect = collect,
-    .undo_kinds = (const struct undo_kind[]){TRACER_UNDO_KINDS, {0}},
+    .undo_kinds =
+        (const struct undo_kind[]){TRACER_UNDO_KINDS, {RECORDING_UNDO, undo_recording, false}, {0}},
     .files = (const char *const[]){"trace.dat", "trace.dat.*", "trace-cmd-*.txt", TRACE_REPORT_FILE,
                                    NULL},
 };

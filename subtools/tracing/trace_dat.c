@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/files.h"
@@ -54,8 +55,24 @@ static void drain_cpu(const char *buffer, int cpu, const char *raw_file)
         }
 }
 
-static void drain(struct subtool_run *run, const struct strlist *raw_files, const char *instance)
+/* In the order of their CPUs. */
+static struct strlist list_raw_files(const char *data_file, const char *instance)
 {
+    struct strlist raw_files = {0};
+    for (;;) {
+        AUTO_FREE char *name = xasprintf("%s%s%s.cpu%zu", data_file, instance ? "." : "",
+                                         instance ? instance : "", raw_files.count);
+        if (!file_exists(name))
+            return raw_files;
+        strlist_add(&raw_files, name);
+    }
+}
+
+void trace_dat_drain(struct subtool_run *run, const char *data_file, const char *instance)
+{
+    AUTO(strlist_free) struct strlist raw_files = list_raw_files(data_file, instance);
+    if (!raw_files.count || !tracer_is_ours(run))
+        return;
     AUTO_TRACEFS struct tracefs tracefs = tracefs_open();
     if (!tracefs.path)
         return;
@@ -63,9 +80,9 @@ static void drain(struct subtool_run *run, const struct strlist *raw_files, cons
         instance ? xasprintf("%s/instances/%s", tracefs.path, instance) : xstrdup(tracefs.path);
     tracefs_set(buffer, "tracing_on", "0");
     struct trace_stats stats = {0};
-    for (size_t cpu = 0; cpu < raw_files->count; cpu++) {
+    for (size_t cpu = 0; cpu < raw_files.count; cpu++) {
         stats_add_cpu(&stats, buffer, (int)cpu);
-        drain_cpu(buffer, (int)cpu, raw_files->items[cpu]);
+        drain_cpu(buffer, (int)cpu, raw_files.items[cpu]);
     }
     stats_report(run, &stats, "trace-cmd was not there to empty the buffer");
 }
@@ -73,8 +90,10 @@ static void drain(struct subtool_run *run, const struct strlist *raw_files, cons
 /* `restore` takes the events' formats from the running kernel, and the CPUs' files in order. */
 static bool join(struct subtool_run *run, const struct strlist *raw_files, const char *data_file)
 {
-    AUTO_FREE char *scratch = folder_create_temporary(".");
-    if (!scratch) {
+    /* A fixed name, so that the next stop clears up after one that is killed here. */
+    const char *scratch = ".trace-cmd-restore";
+    folder_remove(scratch);
+    if (mkdir(scratch, 0700) != 0) {
         log_error("cannot make a folder to rebuild %s in: %m", data_file);
         return false;
     }
@@ -100,25 +119,17 @@ static bool join(struct subtool_run *run, const struct strlist *raw_files, const
 
 void trace_dat_recover(struct subtool_run *run, const char *data_file, const char *instance)
 {
-    AUTO(strlist_free) struct strlist raw_files = {0};
-    for (;;) {
-        AUTO_FREE char *name = xasprintf("%s%s%s.cpu%zu", data_file, instance ? "." : "",
-                                         instance ? instance : "", raw_files.count);
-        if (!file_exists(name))
-            break;
-        strlist_add(&raw_files, name);
-    }
+    AUTO(strlist_free) struct strlist raw_files = list_raw_files(data_file, instance);
     if (!raw_files.count)
         return;
 
-    if (tracer_is_ours(run))
-        drain(run, &raw_files, instance);
+    trace_dat_drain(run, data_file, instance);
     if (!join(run, &raw_files, data_file)) {
         subtool_note(run, "kept the raw files %s and on; join them with trace-cmd restore",
                      raw_files.items[0]);
         return;
     }
-    /* In order: were only the later ones left, the search above would find none. */
+    /* CPU 0 first: a stop that is killed here must not leave a set that looks whole. */
     for (size_t i = 0; i < raw_files.count; i++)
         unlink(raw_files.items[i]);
     subtool_note(run,

@@ -10,9 +10,9 @@
 
 static struct claim claim = {TRACER_CLAIM_UNDO, "the kernel's top-level trace buffer", -1};
 
-bool tracer_is_free(const struct tracefs *tracefs)
+bool tracer_is_free(const struct subtool_run *run, const struct tracefs *tracefs)
 {
-    return claim_is_free(&claim, tracefs->path);
+    return claim_is_free(run, &claim, tracefs->path);
 }
 
 /* The buffer is a few pages until first used, and then grows to its nominal size; but before
@@ -48,7 +48,8 @@ const json_t *tracer_created_instances(const struct subtool_run *run)
 
 bool tracer_is_ours(const struct subtool_run *run)
 {
-    return !subtool_rebooted(run) && !claim_is_lost(&claim);
+    return !subtool_rebooted(run) && !json_is_true(json_object_get(run->details, "restored")) &&
+           !claim_is_lost(&claim);
 }
 
 bool tracer_set_uncopied(struct subtool_run *run, bool uncopied)
@@ -91,5 +92,8 @@ enum status tracer_undo_settings(struct subtool_run *run, const json_t *saved)
         return STATUS_FAILED;
     tracefs_set(tracefs.path, "tracing_on", "0");
     tracefs_set(tracefs.path, "trace", "");
-    return settings_restore(tracefs.path, saved, json_object_get(run->details, "created"));
+    enum status status =
+        settings_restore(tracefs.path, saved, json_object_get(run->details, "created"));
+    json_object_set_new(run->details, "restored", json_boolean(status == STATUS_OK));
+    return status;
 }

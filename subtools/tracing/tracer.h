@@ -15,7 +15,7 @@
 /* clang-format on */
 
 /* Whether no other run has the tracer; logs if one has. */
-bool tracer_is_free(const struct tracefs *tracefs);
+bool tracer_is_free(const struct subtool_run *run, const struct tracefs *tracefs);
 
 /* Claims the tracer, journals its settings and mounts the folders that users' commands name.
  * Returns the settings, which the caller releases; NULL after logging. */
@@ -27,7 +27,7 @@ void tracer_note_created(struct subtool_run *run, const char *folder, const json
 /* The names of the instances so noted, or NULL. */
 const json_t *tracer_created_instances(const struct subtool_run *run);
 
-/* False after a reboot, and once another run has taken the tracer over. */
+/* False after a reboot, once it is restored, and once another run has taken it over. */
 bool tracer_is_ours(const struct subtool_run *run);
 
 /* Records, durably, whether the buffers hold events that sysfs-trace has yet to copy. While they
