@@ -1,6 +1,6 @@
 # Lets a test use this machine's tracer: in a mount namespace of its own, one test at a time, and
 # only if the tracer is idle, so that teardown can put it back without the code under test.
-# shellcheck disable=SC2034 # the test files use these
+# shellcheck disable=SC2016,SC2034 # for other shells, and for the test files
 
 QUIET_EVENT=sched/sched_kthread_stop
 
@@ -13,9 +13,8 @@ tracer_setup() {
     export TRACING
 
     # The namespace, which starts with nothing mounted, and the lock last as long as this process.
-    # shellcheck disable=SC2016
     unshare -m bash -c 'umount -q -l /sys/kernel/debug "$TRACING"
-        exec 9>>/run/kerneltools-tests.lock && flock 9 && touch "$0" && exec sleep 600' \
+        exec 9</sys/kernel && flock 9 && touch "$0" && exec sleep 600' \
         "$BATS_TEST_TMPDIR/entered" >/dev/null 2>&1 3>&- &
     NAMESPACE=$!
     wait_until test -e "$BATS_TEST_TMPDIR/entered"
@@ -36,7 +35,7 @@ tracer_teardown() {
     if [[ ${FOUND:-} ]]; then
         while read -r manifest; do
             inside kerneltools-stop --output-dir "${manifest%/*}" >/dev/null 2>&1 || true
-        done < <(grep -rl '"kind"\|"supervisor"' --include kerneltools-run.json "$BATS_TEST_TMPDIR")
+        done < <(inside grep -rl '"kind"\|"supervisor"' --include kerneltools-run.json "$BATS_TEST_TMPDIR")
         [[ $(tracer_state) == "$FOUND" ]] ||
             at_tracer "echo >set_event; echo >set_event_pid; echo 0 >events/$QUIET_EVENT/filter
                 echo '!stacktrace' >>events/$QUIET_EVENT/trigger; rmdir instances/kerneltools*
