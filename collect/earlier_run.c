@@ -26,8 +26,15 @@ bool earlier_run_blocks(void)
     json_auto_t *manifest = NULL;
     if (read_earlier_manifest(&manifest) != STATUS_OK)
         return true;
-    if (!manifest || text_equal(manifest_text(manifest, "state"), "stopped"))
+    if (!manifest)
         return false;
+    if (text_equal(manifest_text(manifest, "state"), "stopped")) {
+        bool unrestored = json_array_size(json_object_get(manifest, "undo")) > 0;
+        if (unrestored)
+            log_error("the earlier run in this folder has changes that could not be undone; run "
+                      "kerneltools-stop here again, or choose another --output-dir");
+        return unrestored;
+    }
     log_error("a run was already started in this folder and has not been stopped (it is %s); run "
               "kerneltools-stop here first, or choose another --output-dir",
               manifest_text(manifest, "state"));

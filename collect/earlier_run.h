@@ -3,7 +3,7 @@
 
 #include "collect/session.h"
 
-/* Says so, when the folder holds a run that has not been stopped. */
+/* Says so, when the folder holds a run that has not been stopped and undone. */
 bool earlier_run_blocks(void);
 
 /* Moves whatever the session's subtools would overwrite, and the rest of a finished run, into

@@ -93,10 +93,15 @@ void journal_undo(struct session *session, const struct subtool_run *only)
 {
     /* A copy, since other subtools add and remove changes while a handler waits. */
     json_auto_t *changes = json_copy(session_array(session, "undo"));
+    AUTO(strlist_free) struct strlist stuck = {0};
     for (size_t i = json_array_size(changes); i-- > 0;) {
         const json_t *change = json_array_get(changes, i);
         struct subtool_run *run = session_find(session, manifest_text(change, "subtool"));
-        if (run && (!only || run == only) && undo_change(run, change))
+        if (!run || (only && run != only))
+            continue;
+        if (!undo_change(run, change))
+            strlist_add(&stuck, run->subtool->name);
+        else if (!strlist_contains(&stuck, run->subtool->name))
             forget(session, change);
     }
 }

@@ -332,10 +332,13 @@ fill_the_disk_at_once() {
 
 @test "a change that cannot be undone is reported, and tried again by the next stop" {
     fake_start
-    touch "$MACHINE/jammed"
+    touch "$MACHINE/half-way"
     run -3 fake_stop
     assert_contains "$(subtool intel-speed-select message)" "the setting is jammed"
-    rm "$MACHINE/jammed"
+    assert_machine_restored
+    run -1 fake_start
+    assert_contains "$output" "changes that could not be undone"
+    rm "$MACHINE/half-way"
     run -0 fake_stop
     assert_equal "$(subtool intel-speed-select status)" ok
     assert_all_kept_and_restored

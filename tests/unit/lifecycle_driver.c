@@ -1,6 +1,7 @@
 /* `lifecycle_driver start|stop OPTIONS`: the real framework with made-up subtools, which borrow
  * real names and use every part of subtool.h on a "machine" that is the folder $MACHINE.
- *   intel-speed-select  changes the file `setting` twice; that survives a reboot
+ *   intel-speed-select  changes the file `setting` twice; that survives a reboot. A value cannot
+ *                       be set while there is a file of that name
  *   sysfs-trace         fills the file `buffer`, which undoing removes; runs the setup commands
  *   trace-cmd           runs the shell script $COLLECTOR, ready once it prints; has a helper */
 #include <errno.h>
@@ -26,7 +27,7 @@ static char *machine_path(const char *name)
 static enum status set_setting(const char *value)
 {
     AUTO_FREE char *path = machine_path("setting");
-    AUTO_FREE char *jam = machine_path("jammed");
+    AUTO_FREE char *jam = machine_path(value);
     if (!file_exists(jam))
         return writer_save(path, value, strlen(value));
     log_error("the setting is jammed");
