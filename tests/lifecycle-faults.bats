@@ -6,10 +6,7 @@ load helpers/common
 load helpers/lifecycle
 
 setup() { lifecycle_setup; }
-teardown() {
-    lifecycle_teardown
-    remove_nobody_folder
-}
+teardown() { lifecycle_teardown; }
 
 script_pid() { subtool trace-cmd details.pid; }
 
@@ -418,9 +415,7 @@ fill_the_disk_at_once() {
 }
 
 @test "start finds out before recording that stop would refuse its manifest" {
-    require_program strace
-    strace -o /dev/null true 2>/dev/null || skip "tracing our own process is not allowed here"
-    require_plain_build "leak checks cannot run under strace"
+    require_strace
     # As on a file system that gives root's files to another user.
     run -1 env "$TEST_MARK" strace -f -o /dev/null -e trace=geteuid -e inject=geteuid:retval=4242 \
         "$UNIT/lifecycle_driver" start --subtools "$ALL_FAKES"
@@ -435,4 +430,12 @@ fill_the_disk_at_once() {
     run -1 as_nobody kerneltools-stop
     assert_contains "$output" "owned by user 0"
     run -0 stop
+}
+
+@test "a kernel without pidfds works too" {
+    require_strace
+    run -0 env "$TEST_MARK" strace -f -o ../calls -e trace=pidfd_open -e inject=pidfd_open:error=ENOSYS \
+        sh -c '"$0" start --subtools "$1" --sysfs-trace-setup true && "$0" stop' "$UNIT/lifecycle_driver" "$ALL_FAKES"
+    grep -q INJECTED ../calls
+    assert_all_kept_and_restored
 }

@@ -6,10 +6,7 @@ load helpers/common
 load helpers/lifecycle
 
 setup() { lifecycle_setup; }
-teardown() {
-    lifecycle_teardown
-    remove_nobody_folder
-}
+teardown() { lifecycle_teardown; }
 
 QUICK=(--subtools cpustat --output-dir run)
 SPIN='BEGIN { for (i = 0; i < 6e6; i++) s += sqrt(i) }'

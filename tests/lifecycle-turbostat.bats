@@ -5,10 +5,7 @@ load helpers/common
 load helpers/lifecycle
 
 setup() { lifecycle_setup; }
-teardown() {
-    lifecycle_teardown
-    remove_nobody_folder
-}
+teardown() { lifecycle_teardown; }
 
 @test "turbostat gets the interval, the user's words, then timestamps, and no -d" {
     start --interval 2.5 --turbostat-opts "--show 'CPU,Busy%' --add '\$x y'"

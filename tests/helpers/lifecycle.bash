@@ -21,6 +21,7 @@ lifecycle_setup() {
 lifecycle_teardown() {
     local pid
     for pid in $(our_processes); do kill -KILL "$pid" 2>/dev/null || true; done
+    [[ -z ${NOBODY_FOLDER:-} ]] || rm -rf "$NOBODY_FOLDER"
 }
 
 start() { env "$TEST_MARK" kerneltools-start "$@"; }
@@ -100,8 +101,11 @@ as_nobody() {
         env "$TEST_MARK" PATH="$NOBODY_FOLDER:/usr/bin:/bin" HOME=/nonexistent "$@"
 }
 
-remove_nobody_folder() {
-    [[ -z ${NOBODY_FOLDER:-} ]] || rm -rf "$NOBODY_FOLDER"
+# For making system calls of our own processes fail.
+require_strace() {
+    require_program strace
+    strace -o /dev/null true 2>/dev/null || skip "tracing our own process is not allowed here"
+    require_plain_build "leak checks cannot run under strace"
 }
 
 # Runs an exported shell function with a small private file system as the current folder.
