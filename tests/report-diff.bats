@@ -147,7 +147,7 @@ add_turbostat() { # FOLDER BUSY_OF_CPU_0 WATTS
     run -0 kerneltools-report diff --baseline before after
     assert_contains "$output" "functions are not compared, because before holds no profile"
     assert_contains "$output" "0.15        0.3    +100.0%  turbostat cpu-busy-pct"
-    assert_contains "$output" "100          -           -  turbostat package-power-watt"
+    assert_contains "$output" "100          -          -  turbostat package-power-watt"
 }
 
 @test "configuration differences come from the manifests" {

@@ -232,7 +232,7 @@ static size_t find_event(const struct profile *profile, const uint64_t *samples_
     return found;
 }
 
-enum status filter_choose_events(const struct options *options, const struct profile *profile,
+static enum status choose_events(const struct options *options, const struct profile *profile,
                                  const uint64_t *samples_by_event, bool *chosen)
 {
     const char *wanted = options ? options_text(options, "event") : NULL;
@@ -266,9 +266,8 @@ static enum status read_filtered(struct filter *filter, const struct options *op
         log_error("cannot filter %s by %s", run->name, reason);
         return STATUS_USAGE;
     }
-    return status_worse(status,
-                        filter_choose_events(options, profile, filter->samples_by_event.items,
-                                             selection->chosen.items));
+    return status_worse(status, choose_events(options, profile, filter->samples_by_event.items,
+                                              selection->chosen.items));
 }
 
 enum status filter_select(const struct options *options, const struct run *run,
@@ -316,15 +315,4 @@ char *filter_describe(const struct options *options)
     char *text = strlist_join_quoted(&words);
     strlist_free(&words);
     return text;
-}
-
-enum status filter_read(const struct options *options, const struct run *run,
-                        struct profile *profile, struct profile_facts *facts,
-                        struct profile_consumer consumer)
-{
-    struct selection selection;
-    enum status status = filter_select(options, run, profile, consumer, &selection);
-    *facts = selection.facts;
-    selection_free(&selection);
-    return status;
 }
