@@ -131,7 +131,8 @@ static bool is_metric_file(const char *name, bool of_any_source)
 
 static bool is_ours(const char *name, const struct convert_settings *settings)
 {
-    if (is_metric_file(name, !settings->folder_was_named) || text_equal(name, CRUCIBLE_INDEX_FILE))
+    if (is_metric_file(name, !settings->folder_was_named) ||
+        text_equal(name, CRUCIBLE_INDEX_FILE) || writer_is_temporary(name))
         return true;
     return !settings->metrics_only && (profile_outputs_owns(name) || text_equal(name, REPORT_FILE));
 }

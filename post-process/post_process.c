@@ -1,5 +1,6 @@
 #include "post-process/post_process.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #include "lib/files.h"
@@ -127,6 +128,9 @@ static void write_all(struct batch *batch)
 
 static enum status print_all(struct batch *batch)
 {
+    /* A reader that leaves early must not cost the removal of unpacked archives. */
+    if (batch->list.scratch)
+        signal(SIGPIPE, SIG_IGN);
     struct writer *output = writer_open("-", (struct writer_options){0});
     if (!output)
         return STATUS_FAILED;

@@ -90,6 +90,7 @@ files_in() {
     export TMPDIR=$PWD/tmp
     cmp <(kerneltools-post-process --json "$log") <(gzip <"$log" | kerneltools-post-process --json -)
     cmp <(kerneltools-post-process --json "$log") <(kerneltools-post-process --json <(cat "$log"))
+    "$PROGRAMS/turbostat_log" 2 300 | kerneltools-post-process --json - | head -n 1
     assert_equal "$(find . -mindepth 1)" ./tmp
     kerneltools-post-process --metrics-only - <"$log"
     assert_equal "$(find postprocess -mindepth 1 | wc -l)" 3

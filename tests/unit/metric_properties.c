@@ -13,7 +13,7 @@ struct machine_log {
 
 static int pick(int low, int high)
 {
-    return low + (int)(lrand48() % (high - low + 1));
+    return low + (int)(drand48() * (high - low + 1));
 }
 
 static void add_table(struct machine_log *log, int packages, int64_t ms)
