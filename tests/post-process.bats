@@ -268,3 +268,24 @@ files_in() {
     assert_contains "$output" "expands past the limit"
     [[ ! -e postprocess ]]
 }
+
+@test "the report is written and its findings are printed, unless only metrics are wanted" {
+    make_run run
+    write_log run/turbostat-stdout.txt <<'END'
+Time_Of_Day_Seconds CPU Busy% SMI
+1700000010.000000 - 5.00 90
+1700000010.000000 0 5.00 90
+Time_Of_Day_Seconds CPU Busy% SMI
+1700000020.000000 - 5.00 90
+1700000020.000000 0 5.00 90
+Time_Of_Day_Seconds CPU Busy% SMI
+1700000030.000000 - 5.00 90
+1700000030.000000 0 5.00 90 1
+END
+    run -3 kerneltools-post-process --metrics-only run
+    [[ ! -e run/postprocess/report.html ]]
+    run -3 kerneltools-post-process run
+    assert_contains "$(grep finding: <<<"$output")" SMI
+    assert_equal "$(grep -c misaligned <<<"$output")" 1
+    grep -qi '<html' run/postprocess/report.html
+}
