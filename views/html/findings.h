@@ -11,6 +11,7 @@ struct finding {
     char *title, *evidence, *advice; /* sentences, not yet printable; `options` are in backticks */
     /* The view that shows it. */
     const char *at;      /* a section of the page or a metric type */
+    char *own_at;        /* a copy of that: the readings that lend it are freed first */
     struct stretch time; /* empty for all of it */
     char *cpus;          /* or NULL */
 };
