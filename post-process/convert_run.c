@@ -24,7 +24,7 @@ struct outcome {
 
 static void record(struct outcome *outcome, enum status status)
 {
-    outcome->gave |= status != STATUS_FAILED;
+    outcome->gave |= status_has_result(status);
     outcome->lost |= status != STATUS_OK;
 }
 
@@ -188,6 +188,8 @@ static enum status write_report(const struct run *run, const char *folder,
     enum status status = output ? html_write(&request, output) : STATUS_FAILED;
     for (size_t i = 0; i < findings.count; i++)
         log_info("finding: %s", findings.items[i]);
+    if (status_has_result(status))
+        log_info("report: %s", path);
     strlist_free(&findings);
     return status;
 }
