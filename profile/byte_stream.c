@@ -7,7 +7,7 @@
 #include "lib/alloc.h"
 #include "lib/log.h"
 
-#define WINDOW_SIZE (256u << 10)
+#define WINDOW_SIZE (64u << 10) /* leaves the processor's cache to the lookup tables */
 
 struct reader *byte_source_open(const struct byte_source *source)
 {

@@ -115,7 +115,7 @@ static void add_by_jump(struct symbol_table *stubs, const struct symbol_table *k
     for (uint64_t start = section.sh_addr; slots.count && code.left >= stub_size;
          start += stub_size) {
         struct cursor stub = cursor_split(&code, stub_size);
-        const uint8_t *jump = memmem(stub.at, stub.left, "\xff\x25", 2);
+        const uint8_t *jump = stub.at ? memmem(stub.at, stub.left, "\xff\x25", 2) : NULL;
         if (!jump)
             continue;
         cursor_skip(&stub, jump + 2 - stub.at);

@@ -134,14 +134,16 @@ static void load_file(struct objects *objects, struct object *object)
         VEC_EXTEND(&objects->by_build, number + 1);
         first = &objects->by_build.items[number];
     }
-    if (first && *first)
+    if (first && *first) {
         object->stand_in = *first;
-    else if (binary_load(&object->binary, &object->origin, &object->build_id, &objects->sources)) {
+    } else if (binary_load(&object->binary, &object->origin, &object->build_id,
+                           &objects->sources)) {
         object->build_id = object->binary.file.build_id;
         if (first)
             *first = object;
-    } else if (text_starts_with(name, "/memfd:")) /* how .NET maps the code it generates */
+    } else if (text_starts_with(name, "/memfd:")) { /* how .NET maps the code it generates */
         object->stand_in = jit_of(objects, object->origin.pid);
+    }
 }
 
 static const char *shown_name(const struct object *object)

@@ -32,7 +32,9 @@ struct perf_data_event *perf_events_find(const struct perf_events *events, uint6
         return events->list.items;
     /* The kernel hands out ids in sequence, which mostly saves the search. */
     const struct perf_event_id *all = events->by_id.items;
-    uint64_t number = all ? id - all[0].id : 0;
+    if (!all)
+        return NULL;
+    uint64_t number = id - all[0].id;
     if (number >= events->by_id.count || all[number].id != id)
         number = intern_find(&events->ids, &id, sizeof(id));
     return number < events->by_id.count ? &events->list.items[all[number].event] : NULL;

@@ -21,6 +21,7 @@ struct intake {
     VEC(uint64_t) counter_values;
     uint64_t lost_in_buffers, lost_by_event, lost_in_hardware;
     uint64_t undecodable;
+    uint32_t unknown_type; /* the latest, or 0 */
     bool saw_aux_trace, saw_deferred_stacks, saw_counts;
 };
 
@@ -148,6 +149,12 @@ static void count_lost_samples(struct intake *intake, struct perf_event_header r
         *(time ? &intake->lost_in_hardware : &intake->lost_by_event) += cursor_u64(&body);
 }
 
+static bool is_unknown(uint32_t type)
+{
+    return type > (type < PERF_RECORD_USER_TYPE_START ? PERF_RECORD_TYPE_DEFERRED_CALLCHAIN
+                                                      : PERF_RECORD_TYPE_BPF_METADATA);
+}
+
 static const char *take_record(void *context, struct perf_event_header record, struct cursor body)
 {
     struct intake *intake = context;
@@ -178,7 +185,9 @@ static const char *take_record(void *context, struct perf_event_header record, s
         intake->saw_counts = true;
         break;
     default:
-        if (perf_replay_wants(record.type))
+        if (is_unknown(record.type))
+            intake->unknown_type = record.type;
+        else if (perf_replay_wants(record.type))
             queue_record(intake, record, body);
         else if (!perf_header_add_record(intake->header, record, body))
             return "an event's description is damaged, or there are too many";
@@ -201,6 +210,9 @@ static void warn_of_skipped(const struct intake *intake, const char *name)
         log_warning("%s: skipped its deferred user stacks, which are not supported; record "
                     "without `defer`, or give the output of `perf script`",
                     name);
+    if (intake->unknown_type)
+        log_warning("%s: skipped records of the unknown type %u; a newer kerneltools may read them",
+                    name, intake->unknown_type);
     if (intake->saw_counts)
         log_warning("%s: skipped the counts of `perf stat record`, which are not samples", name);
 }

@@ -53,6 +53,7 @@ struct perf_clock_data {
 enum {
     PERF_RECORD_TYPE_DEFERRED_CALLCHAIN = 22,
     PERF_RECORD_TYPE_COMPRESSED_ALIGNED = 83, /* u64 size, then the bytes and padding */
+    PERF_RECORD_TYPE_BPF_METADATA = 84,
 };
 
 static inline bool perf_file_has_feature(const struct perf_file_header *header, unsigned feature)

@@ -92,6 +92,14 @@ static const char *step(struct walk *walk, uint64_t room)
     return payload && !byte_stream_skip(walk->stream, payload) ? CUT : fault;
 }
 
+/* `perf record -o - 2>&1` ends in perf's messages. A record's second byte is always zero. */
+static bool only_text_is_left(struct byte_stream *stream, uint64_t offset)
+{
+    byte_stream_seek(stream, offset);
+    struct cursor rest = byte_stream_peek(stream, UINT16_MAX);
+    return rest.overrun && rest.left > 1 && !memchr(rest.at, '\0', rest.left);
+}
+
 enum status perf_records_walk(struct byte_stream *stream, const struct perf_header *header,
                               perf_record_visitor *visit, void *context)
 {
@@ -105,6 +113,10 @@ enum status perf_records_walk(struct byte_stream *stream, const struct perf_head
         fault = step(&walk, header->data_end - offset);
         if (fault)
             break;
+    }
+    if (fault == CUT && header->piped && only_text_is_left(stream, offset)) {
+        log_warning("%s: ignored the text after its last record", stream->source.name);
+        fault = NULL;
     }
     if (!fault && (walk.unpacked.pos || stream->damaged))
         fault = CUT;

@@ -55,7 +55,7 @@ struct profile {
     VEC(struct profile_event) events; /* in the order that the inputs declare them */
 };
 
-/* Takes an input's samples, in time order. */
+/* Takes an input's samples: in time order, unless the input itself is out of order. */
 struct profile_consumer {
     void (*sample)(void *context, const struct profile_sample *sample);
     void *context;

@@ -123,13 +123,11 @@ bool resolve_needs_perf_script(const char *perf_data)
  * addr2line for each object, and frame-pointer stacks do not have them either. */
 const char *const *resolve_perf_script_arguments(const char *perf_data)
 {
-#define ARGUMENTS(fields)                                                                          \
-    {                                                                                              \
-        "--ns", "--no-inline", "-F", "comm,pid,tid,time,event,ip,sym,dso" fields, NULL             \
-    }
     static const char *const arguments[2][2][5] = {
-        {ARGUMENTS(""), ARGUMENTS(",period")},
-        {ARGUMENTS(",cpu"), ARGUMENTS(",cpu,period")},
+        {{"--ns", "--no-inline", "-F", "comm,pid,tid,time,event,ip,sym,dso"},
+         {"--ns", "--no-inline", "-F", "comm,pid,tid,time,period,event,ip,sym,dso"}},
+        {{"--ns", "--no-inline", "-F", "comm,pid,tid,cpu,time,event,ip,sym,dso"},
+         {"--ns", "--no-inline", "-F", "comm,pid,tid,cpu,time,period,event,ip,sym,dso"}},
     };
     uint64_t fields = fields_of(perf_data).common;
     return arguments[(fields & PERF_SAMPLE_CPU) != 0][(fields & PERF_SAMPLE_PERIOD) != 0];

@@ -1,5 +1,7 @@
 #include "profile/symbol_table.h"
 
+#define LIBIBERTY_H /* keeps out the rest of libiberty, which has its own xmalloc() */
+#include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
 
 #include "lib/text.h"

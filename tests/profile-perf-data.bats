@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Reading perf.data: layouts, order, tasks, losses, damage and refusals.
+# shellcheck disable=SC2154 # bats sets stderr
 
 load helpers/common
 load helpers/profile
@@ -241,7 +242,7 @@ PY
     for file in perf.data perf.data.gz; do
         run -0 --separate-stderr kerneltools-report folded "$file"
         assert_equal "$output" $'app;[a] 1\napp;[b] 1'
-        for name in "AUX trace" "perf stat record" "deferred user stacks" "DWARF stack dumps"; do
+        for name in "AUX trace" "perf stat record" "deferred user stacks" "DWARF stack dumps" "unknown type 999"; do
             assert_contains "$stderr" "$name"
         done
     done
@@ -335,6 +336,20 @@ PY
     run -3 --separate-stderr kerneltools-report folded killed.data
     assert_between "${output#* }" 4980 5000
     assert_contains "$stderr" "data size is 0"
+}
+
+@test "perf's own messages after a piped recording are no damage" {
+    craft <<'PY'
+r = app()
+r.sample(7, 1, 0x1000)
+r.save_piped()
+PY
+    head -c -9 perf.data >cut.data
+    echo '[ perf record: Woken up 1 times to write data ]' >>perf.data
+    run -0 --separate-stderr kerneltools-report folded perf.data
+    assert_equal "$output" "app;[a] 1"
+    assert_contains "$stderr" "ignored the text"
+    run -3 "$TOOL" samples cut.data
 }
 
 @test "damaged records are reported, never misread" {
