@@ -204,22 +204,37 @@ bool binary_load(struct binary *binary, const struct object_origin *origin,
         elf_symbols_add(&binary->symbols, &binary->debug, SHT_SYMTAB);
     elf_symbols_add(&binary->symbols, &binary->file, SHT_DYNSYM);
     symbol_table_finish(&binary->symbols);
-    elf_symbols_read_plt(&binary->stubs, &binary->symbols, &binary->file);
+    elf_plt_extent(&binary->file, &binary->stubs_start, &binary->stubs_end);
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(binary->file.elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
             VEC_PUSH(&binary->code_segments, segment);
+    elf_file_release_pages(&binary->file);
+    elf_file_release_pages(&binary->debug);
     return true;
 }
 
-struct symbol *binary_find(const struct binary *binary, uint64_t offset)
+/* Naming stubs takes a pass over the relocations, which in a large library are megabytes. */
+static struct symbol *find_stub(struct binary *binary, uint64_t address)
+{
+    if (address < binary->stubs_start || address >= binary->stubs_end)
+        return NULL;
+    if (!binary->stubs_read) {
+        elf_symbols_read_plt(&binary->stubs, &binary->symbols, &binary->file);
+        elf_file_release_pages(&binary->file);
+        binary->stubs_read = true;
+    }
+    return symbol_table_find(&binary->stubs, address);
+}
+
+struct symbol *binary_find(struct binary *binary, uint64_t offset)
 {
     VEC_FOREACH (segment, &binary->code_segments) {
         if (offset - segment->p_offset >= segment->p_filesz)
             continue;
         uint64_t address = offset - segment->p_offset + segment->p_vaddr;
         struct symbol *symbol = symbol_table_find(&binary->symbols, address);
-        return symbol ? symbol : symbol_table_find(&binary->stubs, address);
+        return symbol ? symbol : find_stub(binary, address);
     }
     return NULL;
 }

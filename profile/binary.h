@@ -13,6 +13,8 @@ struct binary {
     bool saw_other_build;
     VEC(GElf_Phdr) code_segments;
     struct symbol_table symbols, stubs;
+    uint64_t stubs_start, stubs_end;
+    bool stubs_read;
 };
 
 /* The build id that the object had when it was mapped, as far as that is known. `listed` is the
@@ -25,6 +27,6 @@ bool binary_load(struct binary *binary, const struct object_origin *origin,
                  const struct build_id *id, const struct symbol_sources *sources);
 
 /* The symbol at an offset in the file, or NULL. */
-struct symbol *binary_find(const struct binary *binary, uint64_t offset);
+struct symbol *binary_find(struct binary *binary, uint64_t offset);
 
 void binary_free(struct binary *binary);

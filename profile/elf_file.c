@@ -5,6 +5,7 @@
 #include <linux/fs.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #include "lib/files.h"
 #include "lib/reader.h"
@@ -36,12 +37,15 @@ bool elf_file_open(struct elf_file *file, const char *path)
     long generation = 0;
     if (ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
         file->generation = generation;
+    /* libelf takes memory as writable, and reads alone never copy a page. */
+    void *mapping = mmap(NULL, file->status.st_size, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+    if (mapping == MAP_FAILED)
+        return false;
+    file->mapping = mapping;
     file->path = xstrdup(path);
     elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    if (elf)
-        elf_cntl(elf, ELF_C_FDREAD);
-    return adopt(file, elf);
+    return adopt(file, elf_memory(mapping, file->status.st_size));
 }
 
 static bool open_image(struct elf_file *file, struct strbuf *image)
@@ -78,9 +82,17 @@ bool elf_file_open_debugdata(struct elf_file *file, const struct elf_file *outer
     return open_image(file, &image);
 }
 
+void elf_file_release_pages(const struct elf_file *file)
+{
+    if (file->mapping)
+        madvise(file->mapping, file->status.st_size, MADV_DONTNEED);
+}
+
 void elf_file_close(struct elf_file *file)
 {
     elf_end(file->elf);
+    if (file->mapping)
+        munmap(file->mapping, file->status.st_size);
     free(file->path);
     free(file->image);
     *file = (struct elf_file){0};

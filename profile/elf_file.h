@@ -12,6 +12,7 @@ struct elf_file {
     Elf *elf;
     char *path;  /* NULL for one in memory */
     void *image; /* the memory of such a one */
+    void *mapping;
     struct build_id build_id;
     struct stat status;
     uint32_t generation; /* of its inode; 0 where the file system does not tell */
@@ -25,6 +26,9 @@ bool elf_file_open_vdso(struct elf_file *file);
 
 /* The symbols that Fedora and its kin keep, compressed, in .gnu_debugdata. */
 bool elf_file_open_debugdata(struct elf_file *file, const struct elf_file *outer);
+
+/* Gives back the memory of what has been read. It is read from the file again when needed. */
+void elf_file_release_pages(const struct elf_file *file);
 
 void elf_file_close(struct elf_file *file);
 

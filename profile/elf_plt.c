@@ -129,6 +129,22 @@ static void add_by_jump(struct symbol_table *stubs, const struct symbol_table *k
     VEC_FREE(&slots);
 }
 
+void elf_plt_extent(const struct elf_file *file, uint64_t *start, uint64_t *end)
+{
+    static const char *const names[] = {".plt", ".plt.sec", ".plt.got"};
+    *start = UINT64_MAX;
+    *end = 0;
+    GElf_Shdr section;
+    for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+        if (!elf_file_section(file, names[i], &section))
+            continue;
+        if (section.sh_addr < *start)
+            *start = section.sh_addr;
+        if (section.sh_addr + section.sh_size > *end)
+            *end = section.sh_addr + section.sh_size;
+    }
+}
+
 void elf_symbols_read_plt(struct symbol_table *stubs, const struct symbol_table *known,
                           const struct elf_file *file)
 {

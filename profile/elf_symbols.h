@@ -8,6 +8,9 @@
 /* Adds the file's table of that type, SHT_SYMTAB or SHT_DYNSYM. Returns how many it added. */
 size_t elf_symbols_add(struct symbol_table *table, const struct elf_file *file, unsigned type);
 
+/* The addresses between which all procedure linkage tables lie. */
+void elf_plt_extent(const struct elf_file *file, uint64_t *start, uint64_t *end);
+
 /* Makes a finished table of the stubs in the procedure linkage tables. `known`, the file's other
  * symbols, names the stubs of indirect functions. */
 void elf_symbols_read_plt(struct symbol_table *stubs, const struct symbol_table *known,
