@@ -45,7 +45,6 @@ struct undo_kind {
 
 struct subtool {
     const char *name;
-    const char *summary;
 
     /* Changes nothing. Says what would be used (log_info, subtool_set_backend), or the cause
      * and remedy of why not (log_error, STATUS_FAILED). Optional. */

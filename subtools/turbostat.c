@@ -314,7 +314,6 @@ static enum status collect(struct subtool_run *run)
 
 const struct subtool turbostat_subtool = {
     .name = "turbostat",
-    .summary = "Frequency, idle states, power and temperature for each CPU",
     .check = check,
     .start = start,
     .ready = ready,

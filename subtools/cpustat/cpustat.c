@@ -65,7 +65,6 @@ static enum status collect(struct subtool_run *run)
 
 const struct subtool cpustat_subtool = {
     .name = "cpustat",
-    .summary = "Busy time, frequency, idle states, power and temperature, without turbostat",
     .check = check,
     .start = start,
     .ready = builtin_ready,

@@ -117,7 +117,6 @@ static enum status ready(struct subtool_run *run)
 
 const struct subtool perf_subtool = {
     .name = "perf",
-    .summary = "a sampled profile with call graphs",
     .check = check,
     .start = start,
     .ready = ready,

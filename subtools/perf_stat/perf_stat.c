@@ -43,7 +43,6 @@ static enum status collect(struct subtool_run *run)
 
 const struct subtool perf_stat_subtool = {
     .name = "perf-stat",
-    .summary = "Hardware and software event counts, each interval",
     .check = check,
     .start = start,
     .ready = builtin_ready,

@@ -202,7 +202,6 @@ static enum status undo_claim(struct subtool_run *run, const json_t *saved)
 
 const struct subtool speed_select_subtool = {
     .name = SST_PROGRAM,
-    .summary = "records and sets Intel Speed Select features",
     .check = check,
     .start = start,
     .undo_kinds = (const struct undo_kind[]){{CLAIM_UNDO, undo_claim, false},

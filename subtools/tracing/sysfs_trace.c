@@ -110,7 +110,6 @@ static enum status undo_setup(struct subtool_run *run, const json_t *saved)
 
 const struct subtool sysfs_trace_subtool = {
     .name = "sysfs-trace",
-    .summary = "the kernel's trace buffer, set up by your shell commands",
     .check = check,
     .start = start,
     .halt = halt,

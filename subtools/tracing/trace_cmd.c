@@ -220,7 +220,6 @@ static enum status undo_recording(struct subtool_run *run, const json_t *saved)
 
 const struct subtool trace_cmd_subtool = {
     .name = "trace-cmd",
-    .summary = "kernel events and functions, recorded by trace-cmd",
     .check = check,
     .start = start,
     .ready = ready,
