@@ -96,6 +96,7 @@ struct leaver {
     int last_signal;
     bool gone;
     bool may_take_long;
+    bool may_miss_signal;
     int64_t signalled_ms, checked_ms, progress_ms;
     uint64_t output, cpu_ticks;
 };
@@ -163,8 +164,11 @@ static void check_leaver(struct session *session, struct leaver *leaver)
     int64_t now = clock_monotonic_ms(), deadline = step_deadline_ms();
     if (now - leaver->checked_ms < deadline / CHECKS_PER_DEADLINE)
         return;
-    if (leaver->last_signal == SIGINT && has_flag(leaver->record, "periodic"))
+    /* Late and only once, since it would also interrupt one that is finishing. */
+    if (leaver->may_miss_signal && now - leaver->signalled_ms >= deadline / 3) {
         process_signal(&leaver->process, SIGINT);
+        leaver->may_miss_signal = false;
+    }
     if (leaver->last_signal == SIGINT && leaver->may_take_long &&
         now - leaver->signalled_ms < deadline * DEADLINES_OF_PATIENCE &&
         made_progress(session, leaver, now)) {
@@ -183,6 +187,7 @@ static void tell_to_end(struct session *session, struct leaver *leaver, json_t *
     if (child_open(session, record, &leaver->process))
         process_stat(leaver->process.pid, &stat);
     leaver->may_take_long = !has_flag(record, "periodic") && !(stat.ignored & SIGNAL_BIT(SIGINT));
+    leaver->may_miss_signal = has_flag(record, "periodic");
     leaver->cpu_ticks = stat.cpu_ticks;
     send_signal(leaver, child_has_role(record, ROLE_COMMAND) ? SIGKILL : SIGINT);
 }

@@ -98,7 +98,7 @@ struct spawn_request {
     bool may_finish;
 
     /* It prints at intervals, so output after SIGINT is no sign that it is finishing, and it
-     * may miss a SIGINT that comes between two sleeps: the signal is repeated. */
+     * may miss a SIGINT that comes between two sleeps: the signal is repeated once. */
     bool periodic;
 };
 

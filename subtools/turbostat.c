@@ -17,7 +17,7 @@
 
 #define READY_TIMEOUT_MS 60000
 #define TRIAL_TIMEOUT_MS 10000
-#define WRAPPER_PATIENCE_MS 1000    /* for one that handles SIGINT but not SIGUSR1 */
+#define WRAPPER_PATIENCE_MS 3000    /* for one that handles SIGINT but not SIGUSR1 */
 #define NO_HANDLER_PATIENCE_MS 5000 /* releases up to 2017 handle neither */
 
 struct launch {

@@ -25,8 +25,33 @@ teardown() { lifecycle_teardown; }
 
 @test "a SIGINT that turbostat sleeps through is sent again" {
     FAKE_TURBOSTAT=forgetful start --interval 600
-    run -0 stop
+    KERNELTOOLS_DEADLINE_MS=3000 run -0 stop
     assert_equal "$(subtool turbostat status)" ok
+}
+
+# Makes turbostat a bash script, read from standard input.
+script_as_turbostat() {
+    rm "$BATS_TEST_TMPDIR/path/turbostat"
+    { echo '#!/usr/bin/env bash' && cat; } >"$BATS_TEST_TMPDIR/path/turbostat"
+    chmod +x "$BATS_TEST_TMPDIR/path/turbostat"
+}
+
+@test "a turbostat that takes a moment to finish is not interrupted again" {
+    script_as_turbostat <<'END'
+trap 'echo interrupted >&2; sleep 0.6 & wait $!; echo last; exit 0' INT
+echo first
+while :; do sleep 0.05; done
+END
+    start
+    run -0 stop
+    assert_equal "$(cat turbostat-stderr.txt)" interrupted
+    assert_equal "$(xz -dc turbostat-stdout.txt.xz | paste -sd,)" first,last
+}
+
+@test "a wrapper that is slow to fail is not taken to be recording" {
+    script_as_turbostat <<<'sleep 1.2; echo "no driver" >&2; exit 1'
+    run -1 start --backend external
+    assert_contains "$output" 'failed with exit 1: "no driver"'
 }
 
 @test "a turbostat that was told how many tables to print may finish early" {
