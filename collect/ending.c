@@ -287,7 +287,10 @@ static void begin_stopping(struct session *session, const char *cause)
     /* After a restart the end is unknown, and the clocks are those of another boot. */
     if (session->rebooted)
         ending_mark_all(session, STATUS_PARTIAL,
-                        "the machine restarted (rebooted) during the run; the data ends there");
+                        host_is_this_machine(json_object_get(session->manifest, "host"))
+                            ? "the machine restarted (rebooted) during the run; the data ends there"
+                            : "the run was copied from another machine before it was stopped, or "
+                              "the machine restarted under a new name; the data ends there");
     else
         halt_subtools(session);
     json_set_text(session->manifest, "ended-by", session->rebooted ? "reboot" : cause);

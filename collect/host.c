@@ -4,6 +4,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "collect/manifest.h"
 #include "collect/process.h"
 #include "collect/session.h"
 #include "lib/clock.h"
@@ -15,6 +19,7 @@
 #define CPU_FOLDER "/sys/devices/system/cpu"
 #define NODE_FOLDER "/sys/devices/system/node"
 #define PCI_FOLDER "/sys/bus/pci/devices"
+#define FIRMWARE_UUID_FILE "/sys/class/dmi/id/product_uuid"
 #define CLOCK_TRIES 5
 
 /* Takes over `text`, which may be NULL. */
@@ -108,6 +113,23 @@ static void set_cpu_list(json_t *host, const char *key, const char *file)
         set_if_known(host, key, cpuset_format(&cpus));
 }
 
+/* Hashed, since the UUID is root's secret and manifests are shared. NULL when unknown. */
+static char *read_hardware_id(void)
+{
+    AUTO_FREE char *uuid = sysroot_text(FIRMWARE_UUID_FILE);
+    return uuid && *uuid ? xasprintf("%016llx", (unsigned long long)XXH64(uuid, strlen(uuid), 0))
+                         : NULL;
+}
+
+bool host_is_this_machine(const json_t *host)
+{
+    AUTO_FREE char *id = read_hardware_id();
+    if (id && *manifest_text(host, "hardware-id"))
+        return text_equal(id, manifest_text(host, "hardware-id"));
+    struct utsname names; /* second best: a new container has a new name */
+    return uname(&names) == 0 && text_equal(names.nodename, manifest_text(host, "name"));
+}
+
 json_t *host_describe(void)
 {
     json_t *host = json_object();
@@ -119,6 +141,7 @@ json_t *host_describe(void)
     }
     set_if_known(host, "cmdline", sysroot_text("/proc/cmdline"));
     set_if_known(host, "boot-id", process_boot_id());
+    set_if_known(host, "hardware-id", read_hardware_id());
     set_if_known(host, "cpu-model", read_field("/proc/cpuinfo", "model name"));
     AUTO_FREE char *memory = read_field("/proc/meminfo", "MemTotal");
     if (memory)

@@ -3,9 +3,13 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 
 json_t *host_describe(void);
 json_t *host_read_topology(void);
+
+/* Whether host_describe() gave that on this machine, in any boot. */
+bool host_is_this_machine(const json_t *host);
 
 /* One element of `clocks`. */
 json_t *host_read_clocks(const char *at);

@@ -1,5 +1,6 @@
 #include "collect/journal.h"
 
+#include "collect/host.h"
 #include "collect/manifest.h"
 #include "collect/steps.h"
 #include "lib/log.h"
@@ -64,6 +65,14 @@ static bool undo_change(struct subtool_run *run, const json_t *change)
     }
     if (subtool_rebooted(run) && !kind->survives_reboot)
         return true;
+    const json_t *host = json_object_get(run->framework->session->manifest, "host");
+    if (subtool_rebooted(run) && !host_is_this_machine(host)) {
+        session_mark(run, STATUS_PARTIAL,
+                     "its changes were made on another machine, '%s', and are not undone on this "
+                     "one; run kerneltools-stop there",
+                     manifest_text(host, "name"));
+        return false;
+    }
 
     step_reached("undoing:%s", name);
     const char *context = log_set_context(run->subtool->name);

@@ -34,7 +34,8 @@ struct subtool_run {
 };
 
 /* Reverses one kind of journalled change. It must cope with a change that was journalled but
- * never made. After a reboot it is called only if the change `survives_reboot`.
+ * never made. After a reboot it is called only if the change `survives_reboot`, and never on
+ * another machine.
  * STATUS_FAILED keeps the change in the journal, and the next stop tries again, calling
  * `collect` first if that failed too. STATUS_PARTIAL is a fault not worth another try. */
 struct undo_kind {
@@ -170,5 +171,5 @@ void subtool_compress(struct subtool_run *run, const char *file);
 /* Whether another subtool was selected too. */
 bool subtool_is_selected(const struct subtool_run *run, const char *name);
 
-/* Whether the machine has restarted since start. */
+/* Whether the machine has restarted since start, or is another one. */
 bool subtool_rebooted(const struct subtool_run *run);

@@ -92,6 +92,42 @@ assert_all_kept_and_restored() {
     assert_equal "$(manifest '[.state, ."ended-by", has("end-ms"), (.clocks | length)] | join(" ")')" "stopped reboot false 1"
 }
 
+start_and_lose_power() {
+    fake_start
+    lifecycle_teardown
+    wait_until nothing_runs
+    edit_manifest '.host."boot-id" = "another"'
+}
+
+@test "a run copied to another machine keeps its data, and is undone only on its own" {
+    export KERNELTOOLS_SYSROOT=$BATS_TEST_TMPDIR/root
+    uuid=$KERNELTOOLS_SYSROOT/sys/class/dmi/id/product_uuid
+    mkdir -p "${uuid%/*}"
+    echo first-machine >"$uuid"
+    start_and_lose_power
+    refute_contains "$(cat "$MANIFEST")" first-machine
+
+    echo second-machine >"$uuid"
+    run -3 fake_stop
+    assert_contains "$output" "made on another machine"
+    assert_equal "$(cat "$MACHINE/setting")" changed
+    assert_equal "$(xz -dc script.txt.xz)" first
+
+    echo first-machine >"$uuid"
+    edit_manifest '.host.name = "an-earlier-container"'
+    run -0 fake_stop
+    assert_equal "$(cat "$MACHINE/setting")" original
+}
+
+@test "without a firmware UUID, another machine is told by its name" {
+    export KERNELTOOLS_SYSROOT=$BATS_TEST_TMPDIR/no-root
+    start_and_lose_power
+    edit_manifest '.host.name = "elsewhere"'
+    run -3 fake_stop
+    assert_contains "$output" "another machine, 'elsewhere'"
+    assert_equal "$(cat "$MACHINE/setting")" changed
+}
+
 @test "a second start in one folder is refused, and disturbs nothing" {
     fake_start
     pids=$(our_processes)
