@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/stat.h>
 
+#include "collect/store.h"
 #include "collect/surroundings.h"
 #include "lib/clock.h"
 
@@ -59,7 +60,8 @@ const struct limit_reached *limits_check(struct limits *limits)
     struct stat info;
     if (now >= limits->end_ms)
         return &duration;
-    if (stat(".", &info) == 0 && info.st_nlink == 0)
+    /* Some network and FUSE file systems count no links for any folder. */
+    if (stat(".", &info) == 0 && info.st_nlink == 0 && !store_has_manifest())
         return &folder;
     return disk_is_filling(limits, now) ? &disk : NULL;
 }
