@@ -168,6 +168,21 @@ put() { # PATH TEXT
     stop
 }
 
+@test "once collection has ended, stop uses WORKLOAD_CPUS too" {
+    (($(nproc) > 1)) || skip "needs two CPUs"
+    allowed=$(grep -oP 'Cpus_allowed_list:\s*\K.*' /proc/self/status)
+    FAKES=sysfs-trace fake_start
+    rm "$MACHINE/buffer"
+    mkfifo "$MACHINE/buffer" # holds stop while it collects
+    HK_CPUS=${allowed##*[,-]} WORKLOAD_CPUS=$allowed taskset -c "${allowed##*[,-]}" \
+        env "$TEST_MARK" "$UNIT/lifecycle_driver" stop 3>&- &
+    stopping=$!
+    wait_until grep -qs "step dismissed" kerneltools-stop-stderrout.txt
+    wait_until grep -qxE "Cpus_allowed_list:\s*$allowed" "/proc/$stopping/status"
+    : >"$MACHINE/buffer"
+    wait "$stopping"
+}
+
 @test "an unusable HK_CPUS is a warning" {
     for list in banana 8000; do
         HK_CPUS=$list run -0 start --subtools cpustat --output-dir "$list"
