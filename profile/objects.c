@@ -78,6 +78,7 @@ struct object *objects_add(struct objects *objects, struct object_origin origin)
         return jit_of(objects, origin.pid);
     if (origin.kind == OBJECT_FILE && text_equal(origin.name, VDSO_OBJECT))
         origin.kind = OBJECT_VDSO;
+    overwritten_identify(&objects->overwritten, objects->sources.store, &origin);
     struct object *object = find_or_create(objects, origin);
     if (origin.kind == OBJECT_KERNEL && !objects->kernel)
         objects->kernel = object;
@@ -272,6 +273,7 @@ void objects_free(struct objects *objects)
     }
     VEC_FREE(&objects->list);
     VEC_FREE(&objects->by_build);
+    VEC_FREE(&objects->overwritten.list);
     intern_free(&objects->identities);
     intern_free(&objects->builds);
     kernel_symbols_free(&objects->kernel_symbols);

@@ -5,6 +5,7 @@
 #include "profile/address_space.h"
 #include "profile/jit_symbols.h"
 #include "profile/kernel_symbols.h"
+#include "profile/overwritten.h"
 #include "profile/perf_header.h"
 #include "profile/profile.h"
 #include "profile/resolve.h"
@@ -20,6 +21,7 @@ struct objects {
     VEC(struct object *) list, by_build;
     struct object *kernel;
     struct kernel_symbols kernel_symbols;
+    struct overwritten overwritten;
 };
 
 /* The object for a mapping, whose `origin.kind` is worked out here unless it is the kernel's. */

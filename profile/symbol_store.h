@@ -9,6 +9,8 @@
  *   by-inode/MAJOR-MINOR-INODE-GENERATION/build-id
  *                         instead: the hexadecimal build id that such a mapping had while its
  *                         process lived. For both, generation 0 means it was not known
+ *   overwritten           a line "MAJOR-MINOR-INODE-GENERATION EPOCH_NS BUILD_ID" for each later
+ *                         build that such a file held, in time order
  *   jit/perf-PID.map, jit/jit-PID.dump
  *                         JIT symbols, named by the pid as perf.data knows it
  *
@@ -19,6 +21,7 @@
 
 /* The store that is filled during a run, inside the run's folder. Stop removes it. */
 #define SYMBOL_STORE_FOLDER "kerneltools-symbols"
+#define SYMBOL_STORE_OVERWRITTEN "overwritten"
 
 /* The names that perf gives to the two objects that are not files. */
 #define KERNEL_OBJECT "[kernel.kallsyms]"

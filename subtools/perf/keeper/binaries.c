@@ -10,7 +10,7 @@
 #include "subtools/perf/slim_elf.h"
 
 /* How often a file that is mapped again and again is checked for having been overwritten. */
-#define RECHECK_MS 20
+#define RECHECK_MS 5
 
 struct known_file {
     bool read;
@@ -94,7 +94,12 @@ static void save(const struct binaries *binaries, struct stash *stash, int fd,
     if (id.size && !build_id_equal(&id, &known->id)) {
         char text[BUILD_ID_TEXT_SIZE];
         AUTO_FREE char *path = path_join(folder, "build-id");
-        stash_append(path, "%s %" PRId64 "\n", build_id_format(&id, text), known->changed_ns);
+        build_id_format(&id, text);
+        if (known->read)
+            stash_append(SYMBOL_STORE_FOLDER "/" SYMBOL_STORE_OVERWRITTEN, "%s %" PRId64 " %s\n",
+                         path_base(folder), known->changed_ns, text);
+        else
+            stash_append(path, "%s\n", text);
         save_by_build_id(binaries, stash, fd, mapping, &id);
     } else if (!id.size && !known->read) {
         AUTO_FREE char *path = path_join(folder, "elf");
