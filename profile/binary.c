@@ -17,14 +17,12 @@ static char *inode_entry(const struct object_origin *origin, const char *store, 
     const struct object_inode *inode = &origin->inode;
     if (!store || !inode->number)
         return NULL;
-    const uint64_t generations[] = {inode->generation, 0};
-    for (size_t i = 0; i < ARRAY_LEN(generations); i++) {
-        char *path = xasprintf("%s/by-inode/%u-%u-%" PRIu64 "-%" PRIu64 "/%s", store, inode->major,
-                               inode->minor, inode->number, generations[i], leaf);
-        if (file_exists(path))
-            return path;
-        free(path);
-    }
+    /* The generation must match too: a rebuilt file often gets the inode of the one it replaces. */
+    char *path = xasprintf("%s/by-inode/%u-%u-%" PRIu64 "-%" PRIu64 "/%s", store, inode->major,
+                           inode->minor, inode->number, inode->generation, leaf);
+    if (file_exists(path))
+        return path;
+    free(path);
     return NULL;
 }
 

@@ -54,7 +54,7 @@ record_and_kill() {
 
 @test "and one with tracepoints, whose formats perf insists on" {
     perf record -N -e sched:sched_process_exec -o "$HOME/probe" true &>/dev/null || skip "no tracepoints"
-    record_and_kill --record-opts '-e sched:sched_process_exec/period=1/ -e cpu-clock'
+    record_and_kill --record-opts '-e sched:sched_process_exec -e cpu-clock'
     stop_perf 3
     assert_between "$(perf_samples_in burn)" 15 60
     assert_contains "$(perf script -i "$HOME/perf.data")" "filename=$PROGRAMS/named_burn"

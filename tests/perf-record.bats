@@ -33,7 +33,7 @@ teardown() {
     local age
     for age in new old; do
         [[ $age == new ]] || stand_in_perf '
-            [[ $2 == -h ]] && exec "$REAL_PERF" record -h 2> >(grep -Ev "fifo|bpf|sample-cpu")
+            [[ $2 == -h ]] && { "$REAL_PERF" record -h 2>&1 | grep -Ev "fifo|bpf|sample-cpu"; exit 129; }
             [[ $* == *@(--control|--no-bpf-event|--sample-cpu)* ]] && exit 129
             sleep 0.3; exec "$REAL_PERF" "$@"'
         kerneltools-start --subtools perf --backend external --perf-frequency 2000
@@ -138,6 +138,7 @@ teardown() {
         assert_contains "$output" "correct those"
         assert_contains "$output" "no-such-event"
         refute_contains "$output" "using the built-in"
+        refute_contains "$output" "is missing"
         [[ $check == *OFF || -z $(ls -A) ]]
     done
     run kerneltools-start --subtools perf --record-opts --no-such-option
@@ -164,7 +165,7 @@ teardown() {
 
 @test "a missing perf is named, with its package" {
     require_namespaces
-    run unshare --mount bash -c 'while perf=$(type -P perf); do mount --bind /dev/null "$perf"; done
+    run unshare --mount bash -c 'for perf in $(type -aP perf); do mount --bind /dev/null "$perf"; done
         kerneltools-start --subtools perf --check --backend external; echo "exit $?"
         kerneltools-start --subtools perf --check; echo "exit $?"'
     [[ $output == *"not installed"*linux-perf*"exit 1"*"built-in sampler"*"exit 0" ]] || fail "$output"

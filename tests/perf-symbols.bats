@@ -158,3 +158,36 @@ is_saved() { # BINARY
         mount --bind /dev/null /sys/kernel/notes && perf script -i ~/perf.data -F ip,sym' |
         grep ffffffff)" "$kernel"
 }
+
+@test "a keeper that comes too late gives no build the names of another" {
+    build_burner first_build app
+    build_burner second_build second
+    hold bash -c './app 0.2; cp second app; ./app 0.2'
+    start_perf --pid "$WAITING"
+    kill -STOP "$(keeper_pid)"
+    release
+    rm second
+    kill -CONT "$(keeper_pid)"
+    wait_until is_saved app
+    rm app
+    stop_perf 0
+    assert_equal "$(samples_in first_build)" 0
+    assert_between "$(samples_in second_build)" 10 30
+}
+
+@test "after a restart, the kernel's names come from the copy made during the run" {
+    hold bash -c 'dd if=/dev/urandom of=/dev/null bs=1M count=50 status=none; echo >ran; exec sleep 60'
+    start_perf --pid "$WAITING"
+    echo >"$BATS_TEST_TMPDIR/gate"
+    wait_until test -e ran
+    wait_until compgen -G 'kerneltools-symbols/.build-id/*/*/kallsyms'
+    kill "$WAITING"
+    wait_until test ! -e "/proc/$(<kerneltools-pids.txt)/exe"
+    local supervisor
+    supervisor=$(jq .supervisor.pid kerneltools-run.json)
+    kill -KILL "$supervisor" || true
+    sed -i "s/$(</proc/sys/kernel/random/boot_id)/an-earlier-boot/" kerneltools-run.json
+    run unshare --mount sh -c 'mount --bind /dev/null /proc/kallsyms && kerneltools-stop'
+    assert_contains "$(kerneltools-report folded .)" ";vfs_read;"
+    assert_contains "$(tar xOf perf.data.tar.bz2 --wildcards '*/kallsyms' | grep -w vfs_read)" ffff
+}

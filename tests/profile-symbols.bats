@@ -133,9 +133,9 @@ PY
 
 @test "the build id noted while the process lived beats the header's" {
     library_recording
-    mkdir -p "store/$(<entry)" store/by-inode/8-1-1234-0
+    mkdir -p "store/$(<entry)" store/by-inode/8-1-1234-5
     cp whole "store/$(<entry)/elf"
-    cp id store/by-inode/8-1-1234-0/build-id
+    cp id store/by-inode/8-1-1234-5/build-id
     build libwork.so library.c -shared -fPIC -Dinternal=rebuilt
     craft <<'PY'
 path = os.path.abspath("libwork.so")

@@ -33,12 +33,8 @@ static int run_to_end(struct subtool_run *run, struct command_request request)
 }
 
 /* perf gives the cause first, over several lines, and then pages of advice. */
-static char *describe_failure(int code, const char *output)
+char *perf_quote(const char *output)
 {
-    if (code == COMMAND_NOT_RUN)
-        return xasprintf("it cannot be run: %m");
-    if (code == COMMAND_TIMED_OUT)
-        return xstrdup("it does not finish");
     struct strbuf quote = {0};
     for (const char *at = output; *at && quote.length < QUOTE_LIMIT; at++) {
         if (text_starts_with(at, "Usage: perf"))
@@ -49,7 +45,17 @@ static char *describe_failure(int code, const char *output)
             strbuf_putc(&quote, ' ');
     }
     AUTO_FREE char *text = strbuf_take(&quote);
-    return xasprintf("exit %d: \"%s\"", code, text_trim(text));
+    return xstrdup(text_trim(text));
+}
+
+static char *describe_failure(int code, const char *output)
+{
+    if (code == COMMAND_NOT_RUN)
+        return xasprintf("it cannot be run: %m");
+    if (code == COMMAND_TIMED_OUT)
+        return xstrdup("it does not finish");
+    AUTO_FREE char *quote = perf_quote(output);
+    return xasprintf("exit %d: \"%s\"", code, quote);
 }
 
 static char *run_for_failure(struct subtool_run *run, struct command_request request)
@@ -134,7 +140,8 @@ static void add_scope(struct strlist *argv, const struct options *options,
         strlist_add(argv, "-p");
         strlist_add(argv, pids);
     } else if (!user->has_tasks && !user->has_cpus) {
-        strlist_add(argv, "-a");
+        if (!user->all_cpus)
+            strlist_add(argv, "-a");
         if (options_cpus(options, "cpu-list", &cpus)) {
             AUTO_FREE char *list = cpuset_format(&cpus);
             strlist_add(argv, "-C");

@@ -31,6 +31,9 @@ bool perf_record_ignores_cpus(const struct options *options);
 /* What to add to perf's environment. */
 struct strlist perf_environment(void);
 
+/* The part of an error message of perf that gives the cause, as one line. The caller frees it. */
+NEVER_NULL char *perf_quote(const char *output);
+
 /* Runs perf to its end. Returns NULL, or how it failed in its own words; the caller frees that. */
 char *perf_run(struct subtool_run *run, const struct strlist *argv, int timeout_ms);
 

@@ -22,6 +22,7 @@
 
 /* Details for our own later use. */
 #define KERNEL_ID_DETAIL "kernel-build-id"
+#define CANCELLED_DETAIL "never-recorded"
 #define OUTCOME_DETAIL "finished-with" /* the status, once only the tidying up is left */
 
 enum {
@@ -45,6 +46,11 @@ void finish_prepare(struct subtool_run *run)
     if (id.size)
         json_object_set_new(run->details, KERNEL_ID_DETAIL,
                             json_string(build_id_format(&id, text)));
+}
+
+void finish_cancel(struct subtool_run *run)
+{
+    json_object_set_new(run->details, CANCELLED_DETAIL, json_true());
 }
 
 /* The kernel's id leads the resolver to the saved kallsyms after a restart. Otherwise the running
@@ -208,6 +214,8 @@ static enum status keep_as_it_is(struct subtool_run *run, const char *data, bool
 
 enum status finish_recording(struct subtool_run *run)
 {
+    if (json_object_get(run->details, CANCELLED_DETAIL))
+        return STATUS_OK;
     const char *named = json_string_value(json_object_get(run->details, "data-file"));
     AUTO_FREE char *data = xstrdup(named ? named : PERF_DATA_FILE);
     const json_t *outcome = json_object_get(run->details, OUTCOME_DETAIL);

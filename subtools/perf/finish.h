@@ -6,5 +6,8 @@
 /* From `start`: notes what could not be learnt after a restart. */
 void finish_prepare(struct subtool_run *run);
 
+/* Notes that nothing was recorded, so that a file of the same name is left alone. */
+void finish_cancel(struct subtool_run *run);
+
 /* The subtool's `collect`. */
 enum status finish_recording(struct subtool_run *run);

@@ -81,7 +81,10 @@ static enum status spare_earlier_output(const struct options *options)
 static enum status start(struct subtool_run *run)
 {
     enum status status = spare_earlier_output(run->options);
-    finish_prepare(run);
+    if (status == STATUS_OK)
+        finish_prepare(run);
+    else
+        finish_cancel(run);
     return status;
 }
 
@@ -108,10 +111,12 @@ static enum status ready(struct subtool_run *run)
 {
     pid_t keeper = keeper_spawn(run);
     enum status status = begin_recording(run);
-    if (status == STATUS_OK)
+    if (status == STATUS_OK) {
         keeper_await(run, keeper);
-    else
+    } else {
         keeper_discard(run, keeper);
+        finish_cancel(run);
+    }
     return status;
 }
 

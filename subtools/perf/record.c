@@ -139,6 +139,15 @@ static pid_t spawn(struct subtool_run *run, const struct record_opts *user,
                          });
 }
 
+/* The framework quotes the end of what a tool said, which for perf is only its usage. */
+static char *describe_exit(struct subtool_run *run, pid_t pid)
+{
+    AUTO_FREE char *how = subtool_describe_exit(run, pid);
+    AUTO_FREE char *said = file_read(PERF_STDERR_FILE, NULL);
+    AUTO_FREE char *quote = perf_quote(said ? said : "");
+    return quote[0] ? xasprintf("%.*s: \"%s\"", (int)strcspn(how, ":"), how, quote) : xstrdup(how);
+}
+
 /* Returns NULL once perf is recording; otherwise how it failed, and nothing is left of it. */
 static char *attempt(struct subtool_run *run, const struct record_opts *user,
                      struct perf_abilities abilities)
@@ -165,7 +174,7 @@ static char *attempt(struct subtool_run *run, const struct record_opts *user,
     if (pid <= 0)
         return xstrdup(log_last_error());
     char *failure = result == AWAIT_EXITED
-                        ? subtool_describe_exit(run, pid)
+                        ? describe_exit(run, pid)
                         : xasprintf("it was not recording after %d s", READY_TIMEOUT_MS / 1000);
     subtool_discard(run, pid);
     if (!existed)

@@ -12,7 +12,7 @@ perf_setup() {
 
 perf_teardown() {
     kerneltools-stop --perf-archive OFF >/dev/null 2>&1 || true
-    ((${#BACKGROUND[@]} == 0)) || kill -KILL "${BACKGROUND[@]}" 2>/dev/null || true
+    ((${#BACKGROUND[@]} == 0)) || kill "${BACKGROUND[@]}" 2>/dev/null || true
 }
 
 start_perf() {
@@ -37,6 +37,7 @@ hold() {
 release() {
     echo >"$BATS_TEST_TMPDIR/gate"
     wait "$WAITING"
+    BACKGROUND=()
     rm "$BATS_TEST_TMPDIR/gate"
 }
 

@@ -14,6 +14,7 @@
 
 struct known_file {
     bool read;
+    bool missed; /* an earlier mapping may have had contents that we never saw */
     int64_t checked_ms;
     int64_t changed_ns; /* its ctime */
     struct build_id id;
@@ -95,7 +96,7 @@ static void save(const struct binaries *binaries, struct stash *stash, int fd,
         char text[BUILD_ID_TEXT_SIZE];
         AUTO_FREE char *path = path_join(folder, "build-id");
         build_id_format(&id, text);
-        if (known->read)
+        if (known->read || known->missed)
             stash_append(SYMBOL_STORE_FOLDER "/" SYMBOL_STORE_OVERWRITTEN, "%s %" PRId64 " %s\n",
                          path_base(folder), known->changed_ns, text);
         else
@@ -111,6 +112,17 @@ static void save(const struct binaries *binaries, struct stash *stash, int fd,
     known->read = true;
 }
 
+static int64_t nanoseconds(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec);
+}
+
+/* Deleting a file changes its ctime alone, and an mtime alone can be set to anything. */
+static bool was_written_since(const struct stat *status, int64_t time_ns)
+{
+    return nanoseconds(status->st_mtim) > time_ns && nanoseconds(status->st_ctim) > time_ns;
+}
+
 bool binaries_keep(struct binaries *binaries, struct stash *stash, const struct mapping *mapping)
 {
     uint32_t number = intern_add(&binaries->identities, &mapping->file, sizeof(mapping->file));
@@ -122,10 +134,12 @@ bool binaries_keep(struct binaries *binaries, struct stash *stash, const struct 
 
     AUTO_CLOSE int fd = mapping_open(mapping);
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0)
+    if (fd < 0 || fstat(fd, &status) != 0 || was_written_since(&status, mapping->mapped_by_ns)) {
+        known->missed = true;
         return false;
+    }
     known->checked_ms = now;
-    int64_t changed_ns = status.st_ctim.tv_sec * NS_PER_SECOND + status.st_ctim.tv_nsec;
+    int64_t changed_ns = nanoseconds(status.st_ctim);
     if (known->read && changed_ns == known->changed_ns)
         return false;
     known->changed_ns = changed_ns;

@@ -20,6 +20,7 @@
 
 #define READY_TIMEOUT_MS 5000
 #define FLUSH_PERIOD_MS 1000
+#define KERNEL_DELAY_MS 1000 /* a brief run is spared the copy of kallsyms */
 #define NAP_MS 2 /* gathers the records of a burst of new processes into one wake-up */
 #define NICENESS 10
 #define IO_PRIORITY_LOWEST_BEST_EFFORT (2 << 13 | 7)
@@ -44,6 +45,15 @@ static struct owner process_of(const struct keeper *keeper, uint32_t pid)
     return known.pid == (pid_t)pid ? known : (struct owner){.pid = (pid_t)pid};
 }
 
+/* Records made up from /proc have no time. */
+static int64_t wall_clock_of(const union perf_event *record)
+{
+    struct record_trailer trailer;
+    memcpy(&trailer, (const char *)record + record->header.size - sizeof(trailer), sizeof(trailer));
+    int64_t age_ns = trailer.time ? clock_ns(CLOCK_MONOTONIC) - (int64_t)trailer.time : 0;
+    return clock_ns(CLOCK_REALTIME) - age_ns;
+}
+
 /* Notes what the record says. True, with `mapping` filled, when it maps a binary. */
 static bool follow(struct keeper *keeper, const union perf_event *record, struct mapping *mapping)
 {
@@ -64,6 +74,7 @@ static bool follow(struct keeper *keeper, const union perf_event *record, struct
         .process = process_of(keeper, map->pid),
         .begin = map->start,
         .end = map->start + map->len,
+        .mapped_by_ns = wall_clock_of(record),
         .path = map->filename,
     };
     mapping->file = (struct file_identity){map->maj, map->min, map->ino, map->ino_generation};
@@ -112,9 +123,11 @@ static bool is_told_to_stop(int stop_fd, int timeout_ms)
 static void watch(struct keeper *keeper, struct event_rings *rings, int stop_fd)
 {
     int64_t flush_ms = clock_monotonic_ms() + FLUSH_PERIOD_MS;
+    int64_t kernel_ms = clock_monotonic_ms() + KERNEL_DELAY_MS;
     for (bool ended = false; !ended;) {
         bool busy = work_off_backlog(keeper, false);
         int64_t now = clock_monotonic_ms();
+        busy = busy || (now >= kernel_ms && stash_save_kernel(&keeper->stash));
         if (now >= flush_ms) {
             record_request_flush();
             flush_ms = now + FLUSH_PERIOD_MS;
@@ -152,8 +165,8 @@ static int keep_symbols(struct subtool_run *run)
     keeper->stash.reserve = (uint64_t)options_number(run->options, "min-free-space");
     keeper->binaries.unwinding = stacks_need_unwinding(run->options);
     sideband_describe_running(&target, take_running, keeper);
-    stash_save_kernel(&keeper->stash);
     watch(keeper, rings, stop_fd);
+    stash_leave_kernel(&keeper->stash);
     work_off_backlog(keeper, true);
     jit_finish(&keeper->jit, &keeper->stash);
 

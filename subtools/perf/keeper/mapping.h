@@ -20,6 +20,7 @@ struct file_identity {
 struct mapping {
     struct owner process;
     uint64_t begin, end;
+    int64_t mapped_by_ns; /* a wall-clock time by which it had been made */
     struct file_identity file;
     const char *path; /* as the process sees it */
 };

@@ -18,6 +18,8 @@ struct stash {
     uint64_t used;
     uint64_t reserve; /* --min-free-space: saving symbols must never be what ends a recording */
     bool refused, missed_mappings;
+    enum { KERNEL_UNSAVED, KERNEL_SAVING, KERNEL_DONE } kernel;
+    int kallsyms, kallsyms_copy; /* descriptors, while saving */
 };
 
 /* Whether that many more bytes may be written; the first refusal is noted. */
@@ -33,5 +35,9 @@ bool stash_end(int fd, bool whole, const char *path);
 /* Appends text to a file, creating it and its folder. */
 PRINTF_LIKE(2, 3) void stash_append(const char *path, const char *format, ...);
 
-/* Saves the kernel's symbols, whose addresses a restart before stop would change. */
-void stash_save_kernel(struct stash *stash);
+/* Saves the next piece of the kernel's symbols, whose addresses a restart before stop would
+ * change, and returns whether there is more. */
+bool stash_save_kernel(struct stash *stash);
+
+/* Gives that up, if it is under way. */
+void stash_leave_kernel(struct stash *stash);
