@@ -68,7 +68,7 @@ teardown() {
     release
     stop_perf 0
     assert_equal "$(perf_entry '.details | "\(."data-file") \(.clock)"')" "my.data boottime"
-    [[ ! -e perf.data.xz && ! -e my.data ]]
+    [[ ! -e perf.data.xz && ! -e my.data && -s my.data.tar.bz2 ]]
     assert_equal "$(<my.data.1.xz)" earlier
     xz -dk my.data.xz
     assert_equal "$(perf script -i my.data -F period,event | sort -u | xargs)" "1000000 task-clock:"
@@ -81,7 +81,7 @@ teardown() {
     first=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
     start_perf --cpu-list "$first"
     taskset -c "$first" "$PROGRAMS/named_burn" 0.1
-    stop_perf 0
+    stop_perf 0 --perf-archive OFF
     xz -dc perf.data.xz >"$HOME/data"
     assert_equal "$(perf script -i "$HOME/data" -F cpu | sort -u | xargs)" "$(printf '[%03d]' "$first")"
 
@@ -97,7 +97,7 @@ teardown() {
         hold "$PROGRAMS/named_burn" 0.2
         start_perf --pid "$WAITING" --record-opts "$opts"
         release
-        stop_perf 0
+        stop_perf 0 --perf-archive OFF
         assert_between "$(samples_in burn)" 10 40
     done
     start_perf --record-opts "--timestamp-filename -- true"
@@ -154,9 +154,10 @@ teardown() {
     run kerneltools-start --subtools perf --backend external
     assert_equal "$status" 1
     assert_contains "$output" "perf not found for kernel 9.9"
-    start_perf --perf-gen-local-report
+    hold "$PROGRAMS/named_burn" 0.3
+    start_perf --perf-gen-local-report --pid "$WAITING"
     assert_contains "$output" "using the built-in sampler"
-    "$PROGRAMS/named_burn" 0.3
+    release
     stop_perf 0
     assert_equal "$(perf_entry .backend)" builtin
     assert_equal "$(awk '$NF == "burn" { print $2, $3, $4, $5 }' perf-report.txt)" \

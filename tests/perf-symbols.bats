@@ -20,6 +20,7 @@ in_container() {
     unshare --mount --pid --fork bash -ec 'cd image; mount -t tmpfs none /tmp; cp -r ./* /tmp; cd /
         eval "$0"; umount -n /tmp' "$1"
 }
+export -f in_container
 
 keeper_pid() {
     jq '.. | objects | select(.label? == "symbol keeper") | .pid' kerneltools-run.json
@@ -40,8 +41,9 @@ is_saved() { # BINARY
     strip image/c
     local backend name
     for backend in external builtin; do
-        start_perf --backend $backend
-        in_container '/tmp/a 0.2; /tmp/b 0.2; /tmp/c 0.2; /tmp/a 0.2 jit'
+        hold in_container '/tmp/a 0.2; /tmp/b 0.2; /tmp/c 0.2; /tmp/a 0.2 jit'
+        start_perf --backend $backend --pid "$WAITING"
+        release
         stop_perf 0
         for name in with_id without_id in_debug_file 'generated code'; do
             assert_between "$(samples_in "$name")" 10 40 || fail "$backend, $name"
@@ -127,7 +129,7 @@ is_saved() { # BINARY
     echo "0 ffffffffffff the host's own file" >"$HOME/private"
     mkdir -p root/tmp
     build_burner unused root/app -static
-    mkdir -p "root$HOME"
+    mkdir -p "root$HOME" # where the link leads inside
     ln -s "$HOME/private" root/tmp/perf-1.map
     start_perf
     unshare --pid --fork chroot root /app 0.2 jit
@@ -138,7 +140,7 @@ is_saved() { # BINARY
 @test "the archive has what was hit: small binaries whole, large ones as symbols, the kernel's too" {
     build_burner in_small small
     echo 'const char ballast[30 << 20] = {1};' >ballast.c
-    build_burner in_large large ballast.c
+    build_burner in_large large ballast.c -Wl,-z,noseparate-code
     hold bash -c './small 0.2; ./large 0.2; dd if=/dev/urandom of=/dev/null bs=1M count=50 status=none'
     start_perf --pid "$WAITING"
     release

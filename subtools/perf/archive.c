@@ -137,8 +137,9 @@ static void add_member(struct archive *archive, const struct member *member)
 
 enum status archive_write(const struct archive_request *request)
 {
-    struct writer *output = writer_open(
-        PERF_ARCHIVE_FILE, (struct writer_options){.codec = CODEC_BZIP2, .durable = true});
+    AUTO_FREE char *path = xasprintf("%s" PERF_ARCHIVE_SUFFIX, request->perf_data);
+    struct writer *output =
+        writer_open(path, (struct writer_options){.codec = CODEC_BZIP2, .durable = true});
     if (!output)
         return STATUS_FAILED;
 
@@ -153,7 +154,7 @@ enum status archive_write(const struct archive_request *request)
     struct archive archive = {
         .request = request,
         .tar = tar_writer_new(output),
-        .allowance = WHOLE_FILES_ALLOWANCE + (int64_t)(request->data_size / WHOLE_FILES_SHARE),
+        .allowance = WHOLE_FILES_ALLOWANCE + file_size(request->perf_data) / WHOLE_FILES_SHARE,
     };
     VEC_FOREACH (member, &members)
         add_member(&archive, member);

@@ -5,8 +5,8 @@
 
 struct archive_request {
     const struct resolve_result *profile; /* only its objects go in */
-    uint64_t data_size;                   /* of the perf.data */
-    bool unwinding;                       /* its stacks are DWARF dumps */
+    const char *perf_data;
+    bool unwinding; /* its stacks are DWARF dumps */
     bool rebooted;
 };
 

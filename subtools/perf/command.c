@@ -190,7 +190,7 @@ struct strlist perf_record_command(const struct options *options,
         strlist_add(&argv, "--no-bpf-event");
 
     if (purpose != RECORD_FOR_REAL) {
-        for (size_t i = 0; i < user.option_count; i++)
+        for (size_t i = 0; i < user.option_count && i < words->count; i++)
             strlist_add(&argv, words->items[i]);
         /* These would write beside /dev/null, so their words are only parsed. perf itself is the
          * one workload that is sure to be there. */

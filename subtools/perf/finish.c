@@ -143,7 +143,7 @@ static void write_extra(size_t index, void *context)
     if (index == JOB_ARCHIVE && options_switch(options, "perf-archive"))
         job->outcomes[index] = archive_write(&(struct archive_request){
             .profile = &job->profile,
-            .data_size = (uint64_t)file_size(job->data),
+            .perf_data = job->data,
             .unwinding = job->unwinding,
             .rebooted = subtool_rebooted(job->run),
         });
@@ -170,7 +170,7 @@ static enum status process(struct subtool_run *run, const char *data, bool *keep
     }
     resolve_result_free(&job.profile);
     if (job.outcomes[JOB_ARCHIVE] != STATUS_OK)
-        subtool_note(run, "%s could not be written", PERF_ARCHIVE_FILE);
+        subtool_note(run, "%s" PERF_ARCHIVE_SUFFIX " could not be written", data);
     if (job.outcomes[JOB_REPORT] != STATUS_OK)
         subtool_note(run, "%s could not be written", PERF_REPORT_FILE);
     bool whole = !damaged && status == STATUS_OK && job.outcomes[JOB_ARCHIVE] == STATUS_OK &&

@@ -2,7 +2,7 @@
 #pragma once
 
 #define PERF_DATA_FILE "perf.data"
-#define PERF_ARCHIVE_FILE "perf.data.tar.bz2"
+#define PERF_ARCHIVE_SUFFIX ".tar.bz2" /* after the name of the recording */
 #define PERF_REPORT_FILE "perf-report.txt"
 #define PERF_STDERR_FILE "perf-stderr.txt"
 

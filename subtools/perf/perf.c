@@ -60,32 +60,33 @@ static enum status check(struct subtool_run *run)
 }
 
 /* The framework moves an earlier run's files aside, but cannot know a name that -o gives. */
-static enum status spare_earlier_output(const struct options *options)
+static bool move_aside(const char *output, const char *suffix)
 {
-    AUTO(record_opts_free) struct record_opts user;
-    record_opts_parse(&user, options_list(options, "record-opts"));
-    AUTO_FREE char *earlier = xasprintf("%s.xz", user.output ? user.output : PERF_DATA_FILE);
-    for (int number = 1; user.output && file_exists(earlier); number++) {
-        AUTO_FREE char *aside = xasprintf("%s.%d.xz", user.output, number);
+    AUTO_FREE char *earlier = xasprintf("%s%s", output, suffix);
+    for (int number = 1; file_exists(earlier); number++) {
+        AUTO_FREE char *aside = xasprintf("%s.%d%s", output, number, suffix);
         if (file_exists(aside))
             continue;
         if (rename(earlier, aside) != 0) {
             log_error("cannot move the earlier %s aside: %m; give -o another name", earlier);
-            return STATUS_FAILED;
+            return false;
         }
         log_warning("the earlier %s is now %s", earlier, aside);
     }
-    return STATUS_OK;
+    return true;
 }
 
 static enum status start(struct subtool_run *run)
 {
-    enum status status = spare_earlier_output(run->options);
-    if (status == STATUS_OK)
-        finish_prepare(run);
-    else
+    AUTO(record_opts_free) struct record_opts user;
+    record_opts_parse(&user, options_list(run->options, "record-opts"));
+    if (user.output &&
+        !(move_aside(user.output, ".xz") && move_aside(user.output, PERF_ARCHIVE_SUFFIX))) {
         finish_cancel(run);
-    return status;
+        return STATUS_FAILED;
+    }
+    finish_prepare(run);
+    return STATUS_OK;
 }
 
 static enum status begin_sampler(struct subtool_run *run)
@@ -126,7 +127,7 @@ const struct subtool perf_subtool = {
     .start = start,
     .ready = ready,
     .collect = finish_recording,
-    .files = (const char *const[]){PERF_DATA_FILE, PERF_DATA_FILE ".*", PERF_REPORT_FILE,
+    .files = (const char *const[]){PERF_DATA_FILE, (PERF_DATA_FILE ".*"), PERF_REPORT_FILE,
                                    PERF_STDERR_FILE, PERF_CONTROL_FIFO, PERF_ACK_FIFO, PROFILE_FILE,
                                    SYMBOL_STORE_FOLDER, NULL},
 };

@@ -120,23 +120,28 @@ static const char *data_file_of(const struct record_opts *user)
     return user->output && !text_equal(user->output, "-") ? user->output : PERF_DATA_FILE;
 }
 
+/* perf ends by itself with the processes that it follows, or with its own workload. */
+static bool may_finish(const struct subtool_run *run, const struct record_opts *user)
+{
+    AUTO(target_free) struct target target = perf_record_target(run->options);
+    return target.pids.count || user->has_tasks ||
+           user->option_count < options_list(run->options, "record-opts")->count;
+}
+
 static pid_t spawn(struct subtool_run *run, const struct record_opts *user,
                    const struct perf_abilities *abilities)
 {
     AUTO(strlist_free)
     struct strlist argv = perf_record_command(run->options, abilities, RECORD_FOR_REAL);
     AUTO(strlist_free) struct strlist environment = perf_environment();
-    AUTO(target_free) struct target target = perf_record_target(run->options);
-    bool has_workload = user->option_count < options_list(run->options, "record-opts")->count;
     bool piped = user->output && text_equal(user->output, "-");
-    return subtool_spawn(run,
-                         &(struct spawn_request){
-                             .argv = &argv,
-                             .environment = &environment,
-                             .stdout_file = piped ? PERF_DATA_FILE : NULL,
-                             .stderr_file = PERF_STDERR_FILE,
-                             .may_finish = target.pids.count || user->has_tasks || has_workload,
-                         });
+    return subtool_spawn(run, &(struct spawn_request){
+                                  .argv = &argv,
+                                  .environment = &environment,
+                                  .stdout_file = piped ? PERF_DATA_FILE : NULL,
+                                  .stderr_file = PERF_STDERR_FILE,
+                                  .may_finish = may_finish(run, user),
+                              });
 }
 
 /* The framework quotes the end of what a tool said, which for perf is only its usage. */
@@ -176,6 +181,10 @@ static char *attempt(struct subtool_run *run, const struct record_opts *user,
     char *failure = result == AWAIT_EXITED
                         ? describe_exit(run, pid)
                         : xasprintf("it was not recording after %d s", READY_TIMEOUT_MS / 1000);
+    if (text_starts_with(failure, "exit 0") && may_finish(run, user)) {
+        free(failure); /* it has recorded all there was */
+        return NULL;
+    }
     subtool_discard(run, pid);
     if (!existed)
         unlink(launch.data_file);
@@ -200,7 +209,6 @@ static const char *clock_name(const char *clock)
     return "perf";
 }
 
-/* Saved first, so that the file is found even if start is killed. */
 static void set_details(struct subtool_run *run, const struct record_opts *user, bool our_clock)
 {
     const char *clock = user->clock ? clock_name(user->clock) : our_clock ? "monotonic" : "perf";

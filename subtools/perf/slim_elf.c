@@ -10,6 +10,7 @@
 
 #define NATIVE_ORDER (BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB)
 #define RELOCATIONS_LIMIT (512 << 10)
+#define NEAR_THE_START (64 << 10)
 #define PACKED_ALIGNMENT 16
 
 struct piece {
@@ -41,8 +42,9 @@ bool copy_range(int from, uint64_t offset, uint64_t length, int to, uint64_t to_
 
 static bool is_needed(const GElf_Shdr *section, const char *name, bool unwinding)
 {
-    static const char *const prefixes[] = {".gnu_debuglink", ".gnu_debugdata", ".plt", ".rela.plt",
-                                           ".rel.plt",       ".gnu.version",   ".opd"};
+    /* Of .plt only the header is read, and some linkers put it behind all the code. */
+    static const char *const prefixes[] = {".gnu_debuglink", ".gnu_debugdata", ".plt.got",
+                                           ".rela.plt",      ".rel.plt",       ".opd"};
     switch (section->sh_type) {
     case SHT_SYMTAB:
     case SHT_SYMTAB_SHNDX:
@@ -100,15 +102,22 @@ static bool choose_sections(struct slim_elf *slim, bool unwinding)
     return count > 0;
 }
 
-/* Loaded sections stay where they are. The others close up behind them, so that gigabytes of
- * debugging information leave no hole to be compressed later. */
-static bool place_sections(struct slim_elf *slim, bool loaded)
+/* Code and unwinding tables are found by their address, and notes near the start also through a
+ * segment. The rest is found through the section table, wherever it lies. */
+static bool must_stay(const GElf_Shdr *section)
+{
+    bool by_address = section->sh_type == SHT_PROGBITS || section->sh_type >= SHT_LOPROC;
+    return (section->sh_flags & SHF_ALLOC) && (by_address || section->sh_offset < NEAR_THE_START);
+}
+
+/* What may move closes up behind what stays, which leaves no large hole to be compressed later. */
+static bool place_sections(struct slim_elf *slim, bool staying)
 {
     for (size_t i = 1; i < slim->sections.count; i++) {
         GElf_Shdr *section = &slim->sections.items[i];
-        if (section->sh_type == SHT_NOBITS || !(section->sh_flags & SHF_ALLOC) == loaded)
+        if (section->sh_type == SHT_NOBITS || must_stay(section) != staying)
             continue;
-        uint64_t to = loaded ? section->sh_offset : aligned_end(slim);
+        uint64_t to = staying ? section->sh_offset : aligned_end(slim);
         if (!add_piece(slim, section->sh_offset, to, section->sh_size))
             return false;
         section->sh_offset = to;

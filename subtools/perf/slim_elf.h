@@ -1,4 +1,4 @@
-/* Copies of ELF files that hold only what names an address. Segments and sections keep their
+/* Copies of ELF files that hold only what names an address. Segments and code keep their
  * addresses and offsets, so perf reads such a copy as it would the original. Nothing here logs. */
 #pragma once
 

@@ -21,7 +21,7 @@
 #define READY_TIMEOUT_MS 5000
 #define FLUSH_PERIOD_MS 1000
 #define KERNEL_DELAY_MS 1000 /* a brief run is spared the copy of kallsyms */
-#define NAP_MS 2 /* gathers the records of a burst of new processes into one wake-up */
+#define NAP_MS 2             /* gathers the records of a burst of new processes into one wake-up */
 #define NICENESS 10
 #define IO_PRIORITY_LOWEST_BEST_EFFORT (2 << 13 | 7)
 #define PARENT_SLOTS 16384
@@ -158,7 +158,8 @@ static int keep_symbols(struct subtool_run *run)
     if (!rings)
         stash_note("the symbols of processes that start during the run are not saved: %m");
     subtool_child_ready();
-    setpriority(PRIO_PROCESS, 0, NICENESS);
+    if (getpriority(PRIO_PROCESS, 0) < NICENESS)
+        setpriority(PRIO_PROCESS, 0, NICENESS);
     syscall(SYS_ioprio_set, 1 /* a process */, 0, IO_PRIORITY_LOWEST_BEST_EFFORT);
 
     AUTO_FREE struct keeper *keeper = xcalloc(1, sizeof(*keeper));

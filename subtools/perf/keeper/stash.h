@@ -18,7 +18,11 @@ struct stash {
     uint64_t used;
     uint64_t reserve; /* --min-free-space: saving symbols must never be what ends a recording */
     bool refused, missed_mappings;
-    enum { KERNEL_UNSAVED, KERNEL_SAVING, KERNEL_DONE } kernel;
+    enum {
+        KERNEL_UNSAVED,
+        KERNEL_SAVING,
+        KERNEL_DONE
+    } kernel;
     int kallsyms, kallsyms_copy; /* descriptors, while saving */
 };
 
