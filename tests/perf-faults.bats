@@ -20,17 +20,15 @@ has_grown_past() {
 
 # Burns CPU for a while, and kills perf once that has been written out.
 record_and_kill() {
-    hold bash -c '"$0" 0.3; echo >"$1"; exec sleep 60' "$PROGRAMS/named_burn" "$HOME/burnt"
+    hold_script "'$PROGRAMS/named_burn' 0.3"
     start_perf --pid "$WAITING" "$@"
     kill -STOP "$(<kerneltools-pids.txt)"
-    echo >"$BATS_TEST_TMPDIR/gate"
-    wait_until test -e "$HOME/burnt"
-    BACKGROUND+=("$(pgrep -P "$WAITING")")
+    release_script
     local size
     size=$(stat -c %s perf.data)
     kill -CONT "$(<kerneltools-pids.txt)"
     wait_until has_grown_past $((size + 300))
-    sleep 0.2
+    wait_until grep -q '^State:.S' "/proc/$(<kerneltools-pids.txt)/status"
     kill -KILL "$(<kerneltools-pids.txt)"
 }
 
@@ -76,7 +74,7 @@ record_and_kill() {
     hold "$PROGRAMS/named_burn" 0.3
     start_perf --pid "$WAITING" --perf-frequency 2000 --backend builtin
     release
-    wait_until test ! -e "/proc/$(<kerneltools-pids.txt)/exe"
+    await_collector_exit
     "$UNIT/perf_add_loss" perf.data 2
     stop_perf 0
     assert_contains "$output" "lost 2 of "
@@ -100,7 +98,7 @@ record_and_kill() {
     hold "$PROGRAMS/named_burn" 0.2
     start_perf --pid "$WAITING"
     release
-    wait_until test ! -e "/proc/$(<kerneltools-pids.txt)/exe"
+    await_collector_exit
     local end
     end=$(od -An -tu8 -j 40 -N 16 perf.data | awk '{ print $1 + $2 }')
     { head -c 104 perf.data; tail -c +$((end + 1)) perf.data; } >perf.data.pending
@@ -115,7 +113,7 @@ record_and_kill() {
     hold true
     start_perf --pid "$WAITING"
     release
-    wait_until test ! -e "/proc/$(<kerneltools-pids.txt)/exe"
+    await_collector_exit
     echo "not a recording" >perf.data
     stop_perf 3
     assert_contains "$output" "no profile was made"

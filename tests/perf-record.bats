@@ -100,7 +100,7 @@ teardown() {
         stop_perf 0 --perf-archive OFF
         assert_between "$(samples_in burn)" 10 40
     done
-    start_perf --record-opts "--timestamp-filename -- true"
+    start_perf --record-opts "--timestamp-filename --per-thread -- true"
     stop_perf 0
     assert_contains "$output" "gets no profile"
     xz -t perf.data.2*.xz

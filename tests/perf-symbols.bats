@@ -87,7 +87,7 @@ is_saved() { # BINARY
     build_burner early app
     cp app copy
     ./app 60 3>&- &
-    BACKGROUND+=($!)
+    end_at_teardown $!
     wait_until grep -q "$PWD/app" "/proc/$!/maps"
     rm app
     start_perf --pid $! --perf-frequency 999
@@ -101,13 +101,11 @@ is_saved() { # BINARY
 @test "the keeper runs at low priority on the housekeeping CPUs, and stores a build once" {
     build_burner twin app
     cp app copy
-    hold bash -c './app 0.1; ./copy 0.1; echo >ran; exec sleep 60'
+    hold_script './app 0.1; ./copy 0.1'
     local first keeper
     first=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
     HK_CPUS=$first start_perf --pid "$WAITING"
-    echo >"$BATS_TEST_TMPDIR/gate"
-    wait_until test -e ran
-    BACKGROUND+=("$(pgrep -P "$WAITING")")
+    release_script
     wait_until is_saved app
     keeper=$(keeper_pid)
     assert_between "$(ps -o ni= -p "$keeper" | xargs)" 10 19
@@ -178,13 +176,12 @@ is_saved() { # BINARY
 }
 
 @test "after a restart, the kernel's names come from the copy made during the run" {
-    hold bash -c 'dd if=/dev/urandom of=/dev/null bs=1M count=50 status=none; echo >ran; exec sleep 60'
+    hold_script 'dd if=/dev/urandom of=/dev/null bs=1M count=50 status=none'
     start_perf --pid "$WAITING"
-    echo >"$BATS_TEST_TMPDIR/gate"
-    wait_until test -e ran
+    release_script
     wait_until compgen -G 'kerneltools-symbols/.build-id/*/*/kallsyms'
-    kill "$WAITING"
-    wait_until test ! -e "/proc/$(<kerneltools-pids.txt)/exe"
+    kill "$(<"$HOME/lingering")"
+    await_collector_exit
     local supervisor
     supervisor=$(jq .supervisor.pid kerneltools-run.json)
     kill -KILL "$supervisor" || true

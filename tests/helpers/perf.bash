@@ -1,5 +1,5 @@
 # For the tests of the perf subtool.
-# shellcheck disable=SC2034,SC2154 # variables are shared with bats and the test files
+# shellcheck disable=SC2016,SC2034,SC2154 # scripts are quoted whole; variables are shared with bats and the test files
 
 perf_setup() {
     require_perf
@@ -41,8 +41,28 @@ release() {
     rm "$BATS_TEST_TMPDIR/gate"
 }
 
+end_at_teardown() {
+    BACKGROUND+=("$1")
+}
+
+# Like hold, for a script after which the shell lives on, and so does the recording.
+hold_script() {
+    hold bash -c "$1"'; echo $$ >"$HOME/lingering"; exec sleep 60'
+}
+
+release_script() {
+    echo >"$BATS_TEST_TMPDIR/gate"
+    wait_until test -s "$HOME/lingering"
+    end_at_teardown "$(<"$HOME/lingering")"
+}
+
+await_collector_exit() {
+    wait_until test ! -e "/proc/$(<kerneltools-pids.txt)/exe"
+}
+
+# The linker's own build id need not change when only a name does.
 build_burner() { # FUNCTION OUTPUT [FLAG...]
-    cc -O1 -fno-omit-frame-pointer -Wl,--build-id -DBURN="$1" "${@:3}" \
+    cc -O1 -fno-omit-frame-pointer -Wl,--build-id=0x"$(sha1sum <<<"$1" | cut -c 1-40)" -DBURN="$1" "${@:3}" \
         "$ROOT/tests/programs/named_burn.c" -o "$2"
 }
 
