@@ -108,3 +108,14 @@ task-clock-ns 7"
     assert_equal "$(xz -dc run/postprocess/metric-data-perf-record.csv.xz |
         awk -F, '{ sum += ($3 - $2 + 1) / 1000 * $4 } END { printf "%.0f", sum }')" "$periods"
 }
+
+@test "a thousand phases need no more memory than their own stacks" {
+    require_plain_build "they add memory"
+    [[ -x /usr/bin/time ]] || skip "GNU time is not installed"
+    seq 0 99999 | awk '{ printf "app 1/1 [000] %.2f0000: 1 cycles: 401000 f%d (/app)\n", 1700000000 + $1 / 100, $1 }' |
+        make_run run '.phases = [range(1000) | {name: "p\(.)", "begin-ms": ($t + . * 1000)}]'
+    /usr/bin/time -o peak -f %M kerneltools-post-process run
+    assert_equal "$(cat run/postprocess/profile-phase-*.folded | wc -l)" 100000
+    assert_equal "$(wc -l <run/postprocess/profile-phase-p999.folded)" 100
+    assert_between "$(<peak)" 1 160000
+}

@@ -35,8 +35,10 @@ struct aggregate_pending {
 
 static struct pending_count *count_of(struct aggregate_pending *pending, struct pending_key key)
 {
-    VEC_EXTEND(&pending->last_by_stack, (size_t)key.stack + 1);
-    uint32_t *at = &pending->last_by_stack.items[key.stack];
+    /* Sized by the counts, not the profile: each of many phases sees few of its stacks. */
+    size_t slot = key.stack & (UINT64_MAX >> __builtin_clzll(2 * pending->counts.count + 1));
+    VEC_EXTEND(&pending->last_by_stack, slot + 1);
+    uint32_t *at = &pending->last_by_stack.items[slot];
     if (*at >= pending->counts.count ||
         memcmp(&pending->counts.items[*at].key, &key, sizeof(key)) != 0) {
         *at = intern_add(&pending->index, &key, sizeof(key));
