@@ -17,6 +17,7 @@
 
 #define READY_TIMEOUT_MS 60000
 #define TRIAL_TIMEOUT_MS 10000
+#define LIST_TIMEOUT_MS 2000        /* no loss if it passes: stop looks at the real columns */
 #define WRAPPER_PATIENCE_MS 3000    /* for one that handles SIGINT but not SIGUSR1 */
 #define NO_HANDLER_PATIENCE_MS 5000 /* releases up to 2017 handle neither */
 
@@ -193,16 +194,22 @@ static enum status check(struct subtool_run *run)
     return status;
 }
 
-static void warn_without_core_power(struct subtool_run *run)
+static void warn_without_core_power(struct subtool_run *run, const char *columns)
+{
+    if (!strstr(columns, "CorWatt"))
+        subtool_note(run, "--core-power: turbostat has no core power (CorWatt) on this machine, "
+                          "so that column is left out");
+}
+
+static void ask_for_columns(struct subtool_run *run)
 {
     AUTO(strlist_free) struct strlist argv = {0};
     strlist_add_words(&argv, "turbostat --list");
     AUTO(strbuf_free) struct strbuf columns = {0};
     struct command_request list = {
-        .argv = &argv, .timeout_ms = TRIAL_TIMEOUT_MS, .output = &columns};
-    if (subtool_command(run, &list) == 0 && !strstr(strbuf_text(&columns), "CorWatt"))
-        subtool_note(run, "--core-power: turbostat has no core power (CorWatt) on this machine, "
-                          "so that column is left out");
+        .argv = &argv, .timeout_ms = LIST_TIMEOUT_MS, .output = &columns};
+    if (subtool_command(run, &list) == 0)
+        warn_without_core_power(run, strbuf_text(&columns));
 }
 
 /* --- Recording. */
@@ -212,7 +219,7 @@ static enum status start(struct subtool_run *run)
     if (subtool_is_builtin(run))
         return call_cpustat(run, cpustat_subtool.start);
     if (wants_core_power(run))
-        warn_without_core_power(run);
+        ask_for_columns(run);
 
     AUTO(strlist_free) struct strlist argv = {0};
     build_command(run, &argv);
@@ -288,19 +295,22 @@ static enum status ready(struct subtool_run *run)
     return status;
 }
 
-/* Without its counters, as in most virtual machines, a recent turbostat runs and says little. */
-static void warn_without_busy_time(const struct subtool_run *run)
+static void warn_of_missing_columns(struct subtool_run *run)
 {
-    char top[4096] = "";
+    char top[16384] = "";
     AUTO_CLOSE int fd = open(LOG_FILE, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (fd >= 0 && read(fd, top, sizeof top - 1) > 0 && !strstr(top, "Busy") &&
-        options_list(run->options, "turbostat-opts")->count == 0)
+    if (fd < 0 || read(fd, top, sizeof top - 1) <= 0)
+        return;
+    /* Without its counters, as in most virtual machines, a recent one runs and says little. */
+    if (!strstr(top, "Busy") && options_list(run->options, "turbostat-opts")->count == 0)
         log_warning("it has no Busy%% column on this machine; --backend builtin measures that");
+    if (wants_core_power(run))
+        warn_without_core_power(run, top);
 }
 
 static enum status collect(struct subtool_run *run)
 {
-    warn_without_busy_time(run);
+    warn_of_missing_columns(run);
     bool empty = file_size(LOG_FILE) == 0;
     if (empty)
         unlink(LOG_FILE); /* a log without a table would be an error to its readers */

@@ -121,8 +121,21 @@ END
     stop --output-dir without
     FAKE_TURBOSTAT=corwatt run -0 start --core-power=on
     refute_contains "$output" "no core power"
-    stop
+    run -0 stop
+    refute_contains "$output" "no core power"
     assert_contains "$(cat turbostat-stderr.txt)" "[Time_Of_Day_Seconds,CorWatt]"
+}
+
+@test "when turbostat will not list its columns, stop warns of missing core power" {
+    script_as_turbostat <<'END'
+[[ $1 != --list ]] || exit 1
+printf 'CPU\tBusy%%\n-\t5.00\n'
+exec sleep 600
+END
+    start --core-power
+    run -0 stop
+    assert_contains "$output" "no core power"
+    assert_contains "$(subtool turbostat message)" "no core power"
 }
 
 @test "a turbostat that runs but cannot measure busy time gets a warning" {

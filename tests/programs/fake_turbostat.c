@@ -5,7 +5,7 @@
  *   forgetful  the first SIGINT lands just before a sleep, and so is not acted on
  *   deaf       it goes on printing through SIGINT and SIGTERM
  *   sparse     it has no Busy% column
- *   corwatt    --list shows core power */
+ *   corwatt    it has core power */
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -36,7 +36,8 @@ static void print_table(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    printf("Time_Of_Day_Seconds\tCore\tCPU\t%s\n", mode_is("sparse") ? "IRQ" : "Busy%");
+    const char *column = mode_is("sparse") ? "IRQ" : mode_is("corwatt") ? "CorWatt" : "Busy%";
+    printf("Time_Of_Day_Seconds\tCore\tCPU\t%s\n", column);
     printf("%ld.%06ld\t-\t-\t25.00\n", (long)now.tv_sec, now.tv_nsec / 1000);
     printf("%ld.%06ld\t0\t0\t25.00\n", (long)now.tv_sec, now.tv_nsec / 1000);
     fflush(stdout);
