@@ -67,15 +67,19 @@ void symbol_table_finish(struct symbol_table *table)
         return;
     sort_by_start(table);
     index_slices(table);
-    uint64_t reach = 0;
-    for (size_t i = 1; i < table->symbols.count; i++) {
-        struct symbol *symbol = &table->symbols.items[i - 1];
-        uint64_t gap = symbol[1].start - symbol->start;
-        if (symbol->open_ended && gap < symbol->size)
-            symbol->size = gap;
+    uint64_t reach = 0, reach_from_below = 0;
+    for (size_t i = 0; i < table->symbols.count; i++) {
+        struct symbol *symbol = &table->symbols.items[i];
+        if (i > 0 && symbol[-1].start < symbol->start)
+            reach_from_below = reach;
+        uint64_t room = i + 1 < table->symbols.count ? symbol[1].start - symbol->start : UINT64_MAX;
+        if (reach_from_below > symbol->start)
+            room = 0; /* a label within a function is no function of its own */
+        if (symbol->open_ended && room < symbol->size)
+            symbol->size = room;
+        symbol->overlapped = reach > symbol->start;
         if (symbol->start + symbol->size > reach)
             reach = symbol->start + symbol->size;
-        symbol[1].overlapped = reach > symbol[1].start;
     }
 }
 

@@ -19,11 +19,12 @@ self_counts() {
 }
 
 # Samples that only one of two lists of "NAME COUNT" lines has. perf 6.1 misnames PLT stubs and
-# cannot name the vdso without its cache, so those may differ; nothing else may.
+# cannot name the vdso without its cache, so those may differ; nothing else may. Nameless kernel
+# code outside the kernel's image has no object in perf.
 assert_same_counts() { # OURS PERFS
     local verdict
     verdict=$(awk '
-        { count = $NF; sub(/ [0-9]+$/, "") }
+        { count = $NF; sub(/ [0-9]+$/, ""); gsub(/\[kernel.kallsyms\]/, "[unknown]") }
         NR == FNR { total += count; if (/@plt|vdso/) excused += count; else gap[$0] += count; next }
         { perf_total += count; gap[$0] -= count }
         END {

@@ -178,6 +178,16 @@ PY
     assert_equal "$(names perf.data)" "foo::bar|core::fmt::write|mycrate::foo::bar|_Znot"
 }
 
+@test "a label within a function counts as that function" {
+    echo 'int outer(int x) { __asm__ volatile("nop; inner: nop; nop; nop; nop"); return x; }' >label.c
+    cc -shared -fPIC -o label.so label.c
+    craft <<'PY'
+path = os.path.abspath("label.so")
+calls_of(path, "inner", build=build_id(path)).save()
+PY
+    assert_equal "$(names perf.data)" outer
+}
+
 @test "the vdso is named" {
     require_perf
     [[ $(uname -m) == x86_64 ]] || skip "time() is in the vdso only on x86-64"
