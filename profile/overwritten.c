@@ -17,6 +17,11 @@ static uint64_t take_number(char **line)
     return digits ? strtoull(digits, NULL, 10) : 0;
 }
 
+static int by_time(const void *a, const void *b)
+{
+    return COMPARE(((const struct overwrite *)a)->time_ns, ((const struct overwrite *)b)->time_ns);
+}
+
 static void read_list(struct overwritten *files, const char *store)
 {
     AUTO_FREE char *path = path_join(store, SYMBOL_STORE_OVERWRITTEN);
@@ -32,6 +37,7 @@ static void read_list(struct overwritten *files, const char *store)
         if (entry.build_id.size)
             VEC_PUSH(&files->list, entry);
     }
+    VEC_SORT(&files->list, by_time);
 }
 
 void overwritten_identify(struct overwritten *files, const char *store,

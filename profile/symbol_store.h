@@ -10,7 +10,7 @@
  *                         instead: the hexadecimal build id that such a mapping had while its
  *                         process lived. For both, generation 0 means it was not known
  *   overwritten           a line "MAJOR-MINOR-INODE-GENERATION EPOCH_NS BUILD_ID" for each later
- *                         build that such a file held, in time order
+ *                         build that such a file held from that time on
  *   jit/perf-PID.map, jit/jit-PID.dump
  *                         JIT symbols, named by the pid as perf.data knows it
  *

@@ -162,17 +162,22 @@ is_saved() { # BINARY
 @test "a keeper that comes too late gives no build the names of another" {
     build_burner first_build app
     build_burner second_build second
-    hold bash -c './app 0.2; cp second app; ./app 0.2'
-    start_perf --pid "$WAITING"
-    kill -STOP "$(keeper_pid)"
-    release
-    rm second
-    kill -CONT "$(keeper_pid)"
-    wait_until is_saved app
-    rm app
-    stop_perf 0
-    assert_equal "$(samples_in first_build)" 0
-    assert_between "$(samples_in second_build)" 10 30
+    cp app first
+    local cpus order
+    mapfile -t cpus < <(python3 -c 'import os; print(*sorted(os.sched_getaffinity(0)), sep="\n")')
+    for order in "${cpus[0]} ${cpus[-1]}" "${cpus[-1]} ${cpus[0]}"; do # it hears CPU by CPU
+        cp first app
+        hold bash -c "taskset -c ${order% *} ./app 0.2; cp second app; taskset -c ${order#* } ./app 0.2"
+        start_perf --pid "$WAITING"
+        kill -STOP "$(keeper_pid)"
+        release
+        kill -CONT "$(keeper_pid)"
+        wait_until is_saved app
+        rm app
+        stop_perf 0 --perf-archive OFF
+        assert_equal "$(samples_in first_build)" 0
+        assert_between "$(samples_in second_build)" 10 30
+    done
 }
 
 @test "after a restart, the kernel's names come from the copy made during the run" {

@@ -1,6 +1,7 @@
 #include "subtools/perf/keeper/binaries.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,6 +19,8 @@ struct known_file {
     int64_t checked_ms;
     int64_t changed_ns; /* its ctime */
     struct build_id id;
+    int64_t first_written_ns; /* of the contents that we saw first */
+    struct build_id first_id;
 };
 
 static char *inode_folder(struct file_identity file)
@@ -87,6 +90,24 @@ static bool add_name_without_generation(struct file_identity file)
     return folder_exists(exact) && symlink(path_base(exact), loose) == 0;
 }
 
+static void list_overwritten(const char *folder, int64_t since_ns, const struct build_id *id)
+{
+    char text[BUILD_ID_TEXT_SIZE];
+    stash_append(SYMBOL_STORE_FOLDER "/" SYMBOL_STORE_OVERWRITTEN, "%s %" PRId64 " %s\n",
+                 path_base(folder), since_ns, build_id_format(id, text));
+}
+
+/* Records come CPU by CPU, so we may hear late of a mapping that is older than the contents we
+ * saw. Those then no longer stand for every mapping of the inode. */
+static void confine_first_contents(struct file_identity file, struct known_file *known)
+{
+    AUTO_FREE char *folder = inode_folder(file);
+    folder_remove(folder);
+    if (known->first_id.size)
+        list_overwritten(folder, known->first_written_ns, &known->first_id);
+    known->missed = true;
+}
+
 static void save(const struct binaries *binaries, struct stash *stash, int fd,
                  const struct mapping *mapping, struct known_file *known)
 {
@@ -95,19 +116,20 @@ static void save(const struct binaries *binaries, struct stash *stash, int fd,
     if (id.size && !build_id_equal(&id, &known->id)) {
         char text[BUILD_ID_TEXT_SIZE];
         AUTO_FREE char *path = path_join(folder, "build-id");
-        build_id_format(&id, text);
         if (known->read || known->missed)
-            stash_append(SYMBOL_STORE_FOLDER "/" SYMBOL_STORE_OVERWRITTEN, "%s %" PRId64 " %s\n",
-                         path_base(folder), known->changed_ns, text);
+            list_overwritten(folder, known->read ? known->changed_ns : known->first_written_ns,
+                             &id);
         else
-            stash_append(path, "%s\n", text);
+            stash_append(path, "%s\n", build_id_format(&id, text));
         save_by_build_id(binaries, stash, fd, mapping, &id);
     } else if (!id.size && !known->read) {
         AUTO_FREE char *path = path_join(folder, "elf");
         save_slim(binaries, stash, fd, mapping->path, path);
     }
-    if (!known->read)
+    if (!known->read) {
         add_name_without_generation(mapping->file);
+        known->first_id = id;
+    }
     known->id = id;
     known->read = true;
 }
@@ -117,10 +139,10 @@ static int64_t nanoseconds(struct timespec time)
     return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec);
 }
 
-/* Deleting a file changes its ctime alone, and an mtime alone can be set to anything. */
-static bool was_written_since(const struct stat *status, int64_t time_ns)
+/* Deleting a file changes its ctime alone, and its mtime can be set to the future. */
+static int64_t written_ns(const struct stat *status)
 {
-    return nanoseconds(status->st_mtim) > time_ns && nanoseconds(status->st_ctim) > time_ns;
+    return MIN(nanoseconds(status->st_mtim), nanoseconds(status->st_ctim));
 }
 
 bool binaries_keep(struct binaries *binaries, struct stash *stash, const struct mapping *mapping)
@@ -128,14 +150,16 @@ bool binaries_keep(struct binaries *binaries, struct stash *stash, const struct 
     uint32_t number = intern_add(&binaries->identities, &mapping->file, sizeof(mapping->file));
     VEC_EXTEND(&binaries->files, number + 1);
     struct known_file *known = &binaries->files.items[number];
+    if (known->read && !known->missed && mapping->mapped_by_ns < known->first_written_ns)
+        confine_first_contents(mapping->file, known);
     int64_t now = clock_monotonic_ms();
     if (known->read && now - known->checked_ms < RECHECK_MS)
         return false;
 
     AUTO_CLOSE int fd = mapping_open(mapping);
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0 || was_written_since(&status, mapping->mapped_by_ns)) {
-        known->missed = true;
+    if (fd < 0 || fstat(fd, &status) != 0 || written_ns(&status) > mapping->mapped_by_ns) {
+        known->missed |= !known->read;
         return false;
     }
     known->checked_ms = now;
@@ -143,6 +167,8 @@ bool binaries_keep(struct binaries *binaries, struct stash *stash, const struct 
     if (known->read && changed_ns == known->changed_ns)
         return false;
     known->changed_ns = changed_ns;
+    if (!known->read)
+        known->first_written_ns = written_ns(&status);
     save(binaries, stash, fd, mapping, known);
     return true;
 }
