@@ -29,7 +29,9 @@ static const struct unit {
 };
 
 static const struct look {
-    const char *pattern, *label, *chart;
+    const char *pattern;
+    const char *label; /* made from the type if NULL; added to that if it begins with a space */
+    const char *chart;
 } looks[] = {
     {"cpu-busy-pct", "Busy", "Busy"},
     {"cpu-busy-freq-mhz", "Busy frequency", "Busy frequency"},
@@ -50,6 +52,9 @@ static const struct look {
     {"*-stall-rate", NULL, "Stalls"},
     {"context-switches-sec", "Context switches", "Context switches"},
     {"page-faults-sec", "Page faults", "Page faults"},
+    {"c[0-9]*-too-*-sec", NULL, NULL},
+    {"c[0-9]*-sec", " entries", NULL},
+    {"poll-sec", "Poll entries", NULL},
     {"cpu-freq-avg-mhz", "Average frequency", NULL},
     {"tsc-freq-mhz", "TSC frequency", NULL},
     {"smi-sec", "SMIs", NULL},
@@ -87,8 +92,10 @@ struct metric_style metric_style_of(const char *type)
     const struct look *look = looks;
     while (fnmatch(look->pattern, type, 0) && look + 1 < looks + ARRAY_LEN(looks))
         look++;
+    const char *given = look->label ? look->label : "";
+    AUTO_FREE char *made = given[0] && given[0] != ' ' ? NULL : label_of(type, unit);
     return (struct metric_style){
-        .label = look->label ? xstrdup(look->label) : label_of(type, unit),
+        .label = xasprintf("%s%s", made ? made : "", given),
         .unit = unit->unit,
         .scale = unit->scale,
         .lowest = unit->lowest,

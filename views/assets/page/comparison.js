@@ -26,7 +26,7 @@ function changeRow({ name, object, before, after, significant }, unit, largest) 
         el("td", "number change", `${after < before ? "−" : "+"}${formatValue(size, unit)}`),
         el("td", "number", formatChange(before, after)),
         el("td", "balance", el("i", { class: after > before ? "up" : "down", style: width })),
-        el("td", "verdict", significant ? verdict : "within noise"));
+        el("td", "verdict", significant ? verdict : "not significant"));
 }
 
 /**
@@ -44,7 +44,7 @@ function changesCard(report, { functions, notes, paths }) {
     const slower = real.filter((change) => change.after > change.before).length;
     const title = real.length
         ? `${plural(slower, "function")} slower, ${real.length - slower} faster`
-        : "No function changed beyond sampling noise";
+        : "No function changed significantly";
     const largest = Math.max(0, ...changes.map((change) => Math.abs(change.after - change.before)));
     const rows = changes.filter(({ significant }, i) => significant || i < LEAST_CHANGES_SHOWN)
         .map((change) => changeRow(change, unit, largest));

@@ -3,7 +3,7 @@
 import { rampPixels, themeColor } from "./colors.js";
 import { el, prepareCanvas } from "./dom.js";
 import { formatOffset, formatValue } from "./format.js";
-import { columnAt, valueRange } from "./scale.js";
+import { columnAt, isLevel, valueRange } from "./scale.js";
 import { attachTooltip } from "./tooltip.js";
 
 /**
@@ -164,11 +164,10 @@ function heatBlock(map, { title, rows }, scale, rowHeight) {
 export function heatMap(map) {
     const rows = map.blocks.flatMap((block) => block.rows);
     const range = valueRange(rows.map((row) => row.values));
-    const isLevel = map.unit === "MHz" || map.unit === "°C";
     const isShare = map.unit === "%" && range.high > 20;
-    const low = isLevel && range.low < range.high ? range.low : Math.min(0, range.low);
+    const low = Math.min(range.low, isLevel(map.unit) ? range.high * 0.9 : 0);
     const high = isShare ? 100 : range.high > low ? range.high : low + 1;
-    const scale = { low, high, ramp: isLevel ? "ramp-level" : "ramp-load" };
+    const scale = { low, high, ramp: isLevel(map.unit) ? "ramp-level" : "ramp-load" };
     const rowHeight = Math.max(rows.length > 400 ? 1 : 2, Math.min(18, (300 / rows.length) | 0));
     const blocks = map.blocks.map((block) => heatBlock(map, block, scale, rowHeight));
     const legend = el("span", "legend", formatValue(low, map.unit),

@@ -3,7 +3,7 @@
 import { seriesColorName, themeColor } from "./colors.js";
 import { el, prepareCanvas } from "./dom.js";
 import { formatOffset, formatValue } from "./format.js";
-import { columnAt, valueRange, valueTicks } from "./scale.js";
+import { columnAt, isLevel, valueRange, valueTicks } from "./scale.js";
 import { attachTooltip } from "./tooltip.js";
 
 /**
@@ -121,7 +121,9 @@ export function lineChart(chart) {
     const range = valueRange(lines.flatMap((line) =>
         line.band ? [line.band.low, line.band.high] : [line.mean]));
     const high = Math.max(range.high, ...references.map(({ value }) => value));
-    const ticks = valueTicks(range.low, unit === "%" && high < 102 ? Math.min(high, 100) : high);
+    const lowest = Math.min(range.low, high * 0.9, ...references.map(({ value }) => value));
+    const low = isLevel(unit) ? lowest : Math.min(lowest, 0);
+    const ticks = valueTicks(low, unit === "%" && high < 102 ? Math.min(high, 100) : high);
     const [bottom, top] = [ticks[0], ticks[ticks.length - 1]];
     const y = (/** @type {number} */ value) => CHART_MARGIN +
         (CHART_HEIGHT - 2 * CHART_MARGIN) * (1 - (Math.min(value, top) - bottom) / (top - bottom));

@@ -32,12 +32,19 @@ export function roundStep(size) {
 }
 
 /**
- * Round values from zero, or below it, to at least `high`.
- * @param {number} low
+ * Whether values in this unit vary in a narrow range far from zero.
+ * @param {string} unit
+ */
+export function isLevel(unit) {
+    return unit === "MHz" || unit === "°C";
+}
+
+/**
+ * Round values that cover the range.
+ * @param {number} bottom
  * @param {number} high
  */
-export function valueTicks(low, high) {
-    const bottom = Math.min(low, 0);
+export function valueTicks(bottom, high) {
     const top = high > bottom ? high : bottom + 1;
     const step = roundStep((top - bottom) / 4);
     const first = Math.floor(bottom / step);

@@ -19,7 +19,8 @@ export class TimeAxis {
         const shown = phases.filter(({ name }) => scope.host || scope.phaseNames.includes(name));
         /** Lies over the plots of all charts. */
         this.overlay = el("div", "overlay", this.marks, this.cursor,
-            shown.map((phase) => el("div", { class: "phase-edge", style: this.place(phase) })));
+            shown.slice(1).map((phase) =>
+                el("div", { class: "phase-edge", style: this.place(phase) })));
         this.phaseButtons = shown.map((phase) => el("button", {
             style: this.place(phase),
             title: phase.name,

@@ -70,8 +70,9 @@ export class Timeline {
         const why = metrics.length ? absentNote(metrics) : note(scope.hosts[0].noMetrics ?? "");
         const samples = () => [sampleMap(scope, stacks)].filter((chart) => chart !== null);
         const hasMap = metrics.some((metric) => metric.featured && (metric.map || !scope.host));
+        const power = metrics.find(({ unit }) => unit === "W");
         const isMain = (/** @type {Metric} */ metric) =>
-            (scope.host ? metric.chart : metric.featured);
+            (scope.host ? metric.chart : metric.featured || metric === power);
         const others = metrics.filter((metric) => !isMain(metric));
         this.charts = [...(hasMap ? [] : samples()), ...this.chartsOf(metrics.filter(isMain))];
         this.makeRest = () => [...(hasMap ? samples() : []), ...this.chartsOf(others)];
@@ -79,7 +80,7 @@ export class Timeline {
             Number(hasMap && scope.samples.some(({ clock }) => clock !== "none"));
         this.more = el("button", { class: "more", onclick: () => this.showRest() },
             `Show ${plural(restCount, "more chart")}`);
-        this.body = el("div", "charts", this.axis?.ruler,
+        this.body = el("div", scope.host ? "charts" : "charts of-hosts", this.axis?.ruler,
             this.charts.map(({ element }) => element), this.axis?.overlay);
         this.axis?.listen(this.body);
         const isEmpty = !this.charts.length && !restCount;
