@@ -199,8 +199,14 @@ enum status convert_run_to_files(const struct run *run, const char *folder,
 {
     struct outcome recording = report_subtools(run);
     struct contents contents = find_contents(run);
-    if (!contents.logs && !contents.profile)
+    if (!contents.logs && !contents.profile) {
+        /* A run that only traced still has a machine, statuses and findings to show. */
+        if (recording.gave && !settings->metrics_only)
+            record(&recording, prepare_folder(folder, settings)
+                                   ? write_report(run, folder, settings)
+                                   : STATUS_FAILED);
         return report_nothing(run, recording);
+    }
     bool folder_is_new = !folder_exists(folder);
     if (!prepare_folder(folder, settings))
         return STATUS_FAILED;

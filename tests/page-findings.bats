@@ -188,7 +188,7 @@ expect_none() {
     local once='t == 4 && cpu == 0' wild
     for wild in 100 894601; do
         LOG_NAME=cpustat write_log run 2 10 "Busy%=$once ? $wild : 2" "Bzy_MHz=$once ? 3 : 2500" \
-            "IRQ=$once ? 4e9 : 5" "SMI=$once ? $wild : 0" "Steal%=$once ? $wild : 0" \
+            "IRQ=$once ? 2e9 : 5" "SMI=$once ? $wild : 0" "Steal%=$once ? $wild : 0" \
             "CoreThr=$once ? $wild : 0" "PKG_%=$once ? $wild : 0"
         expect_none
     done

@@ -56,8 +56,8 @@ await runChecks({
             ["--phase measure", () => page.click(".phases button:text('measure')")],
             ["--cpu-list 4-7", () => page.click(`${BUSY} :text('Package 1')`)],
             ["--cpu-list 1-2", () => drag(page, `${BUSY} .gutter`, [0.5, 0.3], [0.5, 0.6])],
-            ["--cpu-list 0,7", async () => {
-                await page.fill("[name=cpus]", "7, 0");
+            ["--cpu-list 0,3,7", async () => {
+                await page.fill("[name=cpus]", "7, 0, 3");
                 await page.keyboard.press("Enter");
             }],
             ["--no-idle", () => page.check("[name=noidle]")],
@@ -121,7 +121,7 @@ await runChecks({
         const page = await openReport(open, "odd.html#at=widgets");
         const topTick = (type) => page.locator(`[data-types~=${type}] .gutter span`).last().innerText();
         assert.equal(await topTick("widgets"), "40");
-        assert.match(await textOf(page, "#chart-widgets .spike"), /9B, off scale/);
+        assert.match(await textOf(page, "#chart-widgets .spike"), /2B, off scale/);
         assert.equal(await topTick("package-power-watt"), "80 W");
         assert.match(await textOf(page, "#timeline"), /left out 2 impossible readings/);
         assert.match(await textOf(page, "#map-cpu-busy-freq-mhz .legend"), /2,500 MHz$/);

@@ -45,6 +45,7 @@ samples() {
 
 # Makes a folder's profile from samples on standard input.
 write_profile() { # FOLDER
+    [[ -e $1/kerneltools-run.json ]] || write_manifest "$1"
     "$UNIT/make_run" "$1"
 }
 

@@ -5,7 +5,7 @@
 #include "profile/input.h"
 #include "profile/quality.h"
 
-#define TALLY_ROOM 1200000 /* for all hosts: what a browser filters well within a blink */
+#define TALLY_ROOM 2400000 /* for all hosts: what a browser filters well within a blink */
 
 struct sample_reader {
     struct host *host;

@@ -220,7 +220,8 @@ static void add_sample(struct metric_sink *sink, uint32_t number, int64_t begin,
     struct stretch time = {begin, end + 1};
     if (gather->window->needs_time) {
         time_window_anchor(gather->window, begin * NS_PER_MS); /* unless a profile has done so */
-        if (!time_window_overlap(gather->window, time.begin * NS_PER_MS, time.end * NS_PER_MS))
+        /* An interval's last millisecond is the instant at which the next one begins. */
+        if (!time_window_overlap(gather->window, begin * NS_PER_MS, end * NS_PER_MS))
             return;
     }
     struct readings *readings = gather->readings;

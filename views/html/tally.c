@@ -4,7 +4,7 @@
 
 #define FIRST_STEP 5
 #define MOST_SLICES 4096
-#define FEWEST_SLICES_WANTED 128
+#define FEWEST_SLICES_WANTED 256
 #define FEWEST_COUNTS_IN_CELL 8 /* on average; thinner cells would say little */
 
 /* What thinning needs to know of one cell. */
