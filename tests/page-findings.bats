@@ -21,6 +21,10 @@ expect_finding() { # PART...
     assert_equal "$(grep -c . <<<"$found")" 1 || fail "$found"
     local part
     for part in "$@"; do assert_contains "$found" "$part"; done
+    # The page has it too, with a link to a section or a chart that exists.
+    require_program python3
+    page_data run/postprocess/report.html |
+        jq -e '.findings[0].link.at as $at | any("summary", "profile", .hosts[0].metrics[].type; . == $at)'
 }
 
 expect_none() {

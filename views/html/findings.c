@@ -38,7 +38,6 @@ void findings_seek(const struct inquiry *inquiry, json_t *packed_host)
 void inquiry_report(const struct inquiry *inquiry, struct finding finding)
 {
     finding.host = inquiry->host_index;
-    finding.at = finding.own_at = xstrdup(finding.at);
     VEC_PUSH(inquiry->findings, finding);
 }
 
@@ -88,7 +87,6 @@ void findings_free(finding_list *findings)
         free(finding->evidence);
         free(finding->advice);
         free(finding->cpus);
-        free(finding->own_at);
     }
     VEC_FREE(findings);
 }

@@ -10,8 +10,7 @@ struct finding {
     size_t host;
     char *title, *evidence, *advice; /* sentences, not yet printable; `options` are in backticks */
     /* The view that shows it. */
-    const char *at;      /* a section of the page or a metric type */
-    char *own_at;        /* a copy of that: the readings that lend it are freed first */
+    const char *at;      /* a literal: a section of the page or a metric type */
     struct stretch time; /* empty for all of it */
     char *cpus;          /* or NULL */
 };

@@ -106,7 +106,7 @@ bool rule_low_frequency(const struct inquiry *inquiry)
                                      fmin(100, 100 * slow.all.weight / loaded_ms)),
                .advice = xstrdup("Check the governor, power and thermal limits, and wide vector "
                                  "instructions."),
-               .at = speed->type,
+               .at = "cpu-busy-freq-mhz",
            });
     return true;
 }
@@ -128,7 +128,7 @@ bool rule_thermal_throttling(const struct inquiry *inquiry)
                    .evidence =
                        xasprintf("%zu readings show new thermal throttling events", events.count),
                    .advice = xstrdup("Results depend on cooling: check the fans and the airflow."),
-                   .at = metric->type,
+                   .at = "core-throttle-count",
                });
     return true;
 }
@@ -145,7 +145,7 @@ static bool seek_power_limit(const struct inquiry *inquiry, const char *type, co
                    .evidence = xasprintf("Held back for %.1f%% of the time in %zu readings",
                                          limited.all.mean, limited.count),
                    .advice = xstrdup("See the limits in /sys/class/powercap and in the firmware."),
-                   .at = metric->type,
+                   .at = type,
                });
     return metric != NULL;
 }
@@ -173,7 +173,7 @@ bool rule_smis(const struct inquiry *inquiry)
                    xasprintf("%.0f system management interrupt%s", each, each < 1.5 ? "" : "s"),
                .advice = xstrdup("They stop all CPUs unseen by the kernel, and show in tail "
                                  "latency. Look for low-latency settings in the firmware."),
-               .at = metric->type,
+               .at = "smi-sec",
            });
     return true;
 }
@@ -192,7 +192,7 @@ bool rule_steal_time(const struct inquiry *inquiry)
                                          stolen_ms / 1000, steal.all.mean, steal.count),
                    .advice = xstrdup("Other guests competed for the same cores. Pin the virtual "
                                      "CPUs, or use a dedicated host."),
-                   .at = metric->type,
+                   .at = "cpu-steal-pct",
                });
     return metric != NULL;
 }

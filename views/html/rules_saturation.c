@@ -114,7 +114,7 @@ bool rule_saturated_cpu(const struct inquiry *inquiry)
                      .evidence = xasprintf("%.0f%% busy %s, against %.0f%% for the rest. %s",
                                            episode.busy.mean, when, episode.others.mean, function),
                      .advice = xstrdup("One thread or one interrupt queue may be the limit."),
-                     .at = host->samples.present ? "profile" : busy->type,
+                     .at = host->samples.present ? "profile" : "cpu-busy-pct",
                      .time = episode.time,
                      .cpus = xasprintf("%d", cpu),
                  });
