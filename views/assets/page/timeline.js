@@ -87,7 +87,7 @@ export class Timeline {
         this.element = section("Timeline", !isEmpty && el("p", "hint", gestureHint(scope)),
             el("div", "card", !isEmpty && this.body, restCount > 0 && this.more,
                 downsamplingNote(scope), why));
-        if (!this.charts.length || restCount <= 3) this.showRest();
+        if (!this.charts.length) this.showRest();
     }
 
     /** @param {Metric[]} metrics */

@@ -1,0 +1,43 @@
+// Takes docs/report.png from a recording of the demo's workload:
+//     make demo && node scripts/take-screenshot.mjs
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { withBrowser, withPages } from "../tests/browser/browser.mjs";
+import { drag, openReport } from "../tests/browser/page_tools.mjs";
+
+const WIDTH = 1100;
+const TABLE_ROWS = 5;
+const root = fileURLToPath(new URL("..", import.meta.url));
+
+/** @param {string} folder */
+function makePage(folder) {
+    const PATH = `${root}bin:${root}build/default/demo:${process.env.PATH}`;
+    const options = { cwd: folder, env: { ...process.env, PATH }, stdio: "inherit" };
+    const run = (command) => execFileSync("sh", ["-c", command], options);
+    run("kerneltools-run --output-dir run --subtools perf,cpustat --interval 0.1 " +
+        "--perf-frequency 999 -- word-stats");
+    // The picture is published, so it does not name the machine or its kernel.
+    const file = join(folder, "run/kerneltools-run.json");
+    const manifest = JSON.parse(readFileSync(file, "utf8"));
+    writeFileSync(file, JSON.stringify({ ...manifest, host: { name: "node-1" } }));
+    run("kerneltools-report html --output report.html run");
+    return join(folder, "report.html");
+}
+
+const folder = mkdtempSync(join(tmpdir(), "kerneltools-"));
+try {
+    const file = makePage(folder);
+    await withBrowser((browser) => withPages(browser, async (open) => {
+        const page = await openReport(open, file, { viewport: { width: WIDTH, height: 3000 } });
+        await drag(page, ".heat-map .plot", [0.45, 0.5], [0.95, 0.5]);
+        await page.mouse.move(0, 0);
+        const row = await page.locator(".functions tbody tr").nth(TABLE_ROWS).boundingBox();
+        const clip = { x: 0, y: 0, width: WIDTH, height: row.y };
+        await page.screenshot({ path: `${root}docs/report.png`, clip });
+    }));
+} finally {
+    rmSync(folder, { recursive: true });
+}
