@@ -15,10 +15,12 @@ await runChecks({
         const backgrounds = new Set();
         for (const colorScheme of ["light", "dark"]) {
             const page = await openReport(open, RUN, { colorScheme });
-            assert.deepEqual(await allText(page, "h2"), ["Summary", "Timeline", "Profile", "System"]);
+            assert.deepEqual(await allText(page, "h2"),
+                ["Summary", "Timeline", "Profile", "System"]);
             assert.match(await textOf(page, "#summary"), /node-1[^]*40 s[^]*perf\s+ok/);
             assert.deepEqual(await allText(page, `${BUSY} .link`), ["Package 0", "Package 1"]);
-            assert.deepEqual(await allText(page, ".reference"), ["base 2,100 MHz", "turbo 3,500 MHz"]);
+            assert.deepEqual(await allText(page, ".reference"),
+                ["base 2,100 MHz", "turbo 3,500 MHz"]);
             assert.match(await textOf(page, "#timeline"), /warmup[^]*Power[^]* W[^]* °C[^]*Idle states/);
             assert.match(await tooltipAt(page, `${BUSY} .plot`, 0.3, 3.5 / 4), /^(9\d|100).*%\nCPU 3/);
             assert.match(await textOf(page, "#system"),
@@ -44,7 +46,8 @@ await runChecks({
         await page.reload();
         assert.equal(await samplesOf(page), onCpu);
         await page.goBack();
-        await page.waitForFunction(() => !document.querySelector("#selection").innerText.includes("CPU"));
+        await page.waitForFunction(() =>
+            !document.querySelector("#selection").innerText.includes("CPU"));
         assert.equal(await samplesOf(page), inRange);
         await page.keyboard.press("Escape");
         assert.equal(await samplesOf(page), all);
@@ -101,7 +104,8 @@ await runChecks({
         await page.fill("[name=search]", "^CHECK.*m$");
         assert.deepEqual((await functionsOf(page)).map(({ name }) => name), ["checksum"]);
         assert.ok((await textOf(page, "#sample-count")).includes(`${(100 * share).toFixed(2)}%`));
-        assert.ok((await framesOf(page)).every((f) => (f.kind === "match") === (f.name === "checksum")));
+        assert.ok((await framesOf(page)).every((f) =>
+            (f.kind === "match") === (f.name === "checksum")));
         await page.fill("[name=search]", "((");
         assert.deepEqual(await functionsOf(page), []);
     },
@@ -119,7 +123,8 @@ await runChecks({
 
     async "a new metric is drawn, and an absurd reading does not set a scale"(open) {
         const page = await openReport(open, "odd.html#at=widgets");
-        const topTick = (type) => page.locator(`[data-types~=${type}] .gutter span`).last().innerText();
+        const topTick = (type) =>
+            page.locator(`[data-types~=${type}] .gutter span`).last().innerText();
         assert.equal(await topTick("widgets"), "40");
         assert.match(await textOf(page, "#chart-widgets .spike"), /2B, off scale/);
         assert.equal(await topTick("package-power-watt"), "80 W");
@@ -142,7 +147,8 @@ await runChecks({
         assert.match(await textOf(log, "#timeline"), /No frequency, power, or temperature/);
         const failed = await openReport(open, "mangled.html");
         assert.match(await textOf(failed, "#profile"), /perf did not succeed \(no permission\)/);
-        const folded = await openReport(open, "folded.html#cpus=1&begin=1&end=9&phase=x&host=7&zoom=x");
+        const folded = await openReport(open,
+            "folded.html#cpus=1&begin=1&end=9&phase=x&host=7&zoom=x");
         assert.match(await textOf(folded, "#timeline"), /No metrics.*--subtools turbostat/);
         assert.equal(await assertMatchesCommand(folded), 5000000007);
     },

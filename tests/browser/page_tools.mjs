@@ -55,7 +55,8 @@ async function pointIn(page, selector, x, y) {
 }
 
 export async function drag(page, selector, from, to) {
-    const [start, end] = [await pointIn(page, selector, ...from), await pointIn(page, selector, ...to)];
+    const [start, end] = [await pointIn(page, selector, ...from),
+        await pointIn(page, selector, ...to)];
     await page.mouse.move(...start);
     await page.mouse.down();
     await page.mouse.move(...end, { steps: 2 });
