@@ -142,10 +142,15 @@ static char *(*const assigners[])(struct option_value *value, const char *text) 
     [OPTION_PIDS] = assign_items,
 };
 
+static bool is_blank(const char *text)
+{
+    return !text[strspn(text, " \t\r\n")];
+}
+
 char *option_value_assign(struct option_value *value, const char *text)
 {
     const struct option_spec *spec = value->spec;
-    if (!text[strspn(text, " \t\r\n")]) {
+    if (is_blank(text)) {
         if (spec->kind != OPTION_SWITCH && !spec->if_empty)
             return NULL;
         text = spec->if_empty ? spec->if_empty : "";
@@ -217,7 +222,13 @@ static struct option_value *known(const struct options *options, const char *nam
 
 bool options_set(struct options *options, const char *name, const char *text)
 {
-    AUTO_FREE char *fault = option_value_assign(known(options, name), text);
+    struct option_value *value = known(options, name);
+    if (options->command->refuses_empty && value->spec->kind != OPTION_SWITCH && is_blank(text)) {
+        log_error("--%s has no value; give %s, or leave the option out", name,
+                  value->spec->value_name);
+        return false;
+    }
+    AUTO_FREE char *fault = option_value_assign(value, text);
     if (fault)
         log_error("--%s: %s", name, fault);
     return !fault;

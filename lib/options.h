@@ -59,6 +59,7 @@ struct command {
         OPERANDS_ANYWHERE,
         OPERANDS_ARE_COMMAND, /* the first operand ends the options */
     } operands;
+    bool refuses_empty; /* an empty value is a usage error, and not the default */
 };
 
 struct options;

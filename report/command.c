@@ -102,6 +102,7 @@ const struct command report_command = {
                                                    &filter_option_group, NULL},
     .verbs = view_names,
     .operands = OPERANDS_ANYWHERE,
+    .refuses_empty = true, /* an unset shell variable must not lift a gate or a filter */
 };
 
 #define FOR(view) (1U << (view))

@@ -184,6 +184,14 @@ for node in tree.parse("out.svg").iter():
     assert_equal "$(counted profile.txt)" 100
 }
 
+@test "an empty value is refused, so that it cannot lift a gate or a filter" {
+    for option in --fail-above --baseline --begin --end --phase --cpu-list --pid --comm --event; do
+        run -2 kerneltools-report diff "$option" "" --baseline profile.txt profile.txt
+        assert_contains "$output" "$option has no value"
+        run -2 kerneltools-report diff "$option" --baseline profile.txt profile.txt
+    done
+}
+
 @test "an input without a profile exits 1 and leaves the output file alone" {
     echo kept >out
     mkdir run && touch run/turbostat-stdout.txt
