@@ -135,8 +135,12 @@ static enum status compare_sides(struct job *job)
     }
     struct compare_side before = compare_side_of(&job->baseline);
     struct compare_side after = compare_side_of(&job->current);
-    status = status_worse(status, compare_metrics(comparison, &before, &after, job->options,
-                                                  &(struct interval_log_options){0}));
+    enum status metrics = compare_metrics(comparison, &before, &after, job->options,
+                                          &(struct interval_log_options){0});
+    if (lacking && metrics == STATUS_USAGE)
+        return STATUS_USAGE;
+    if (metrics != STATUS_OK)
+        status = STATUS_PARTIAL;
     compare_settings(comparison, &before, &after);
     if (lacking && !comparison->metrics.count) {
         log_error(

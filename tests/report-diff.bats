@@ -121,6 +121,36 @@ add_turbostat() { # FOLDER BUSY_OF_CPU_0 WATTS
     assert_contains "$(query .notes)" "sampled at one rate"
 }
 
+@test "a note says when more work shows as longer periods and not as more samples" {
+    for cycles in 1000 1050 2000; do
+        echo "# event : name = cycles, , size = 128, { sample_period, sample_freq } = 1000, freq = 1" >$cycles.txt
+        event=cycles period=$cycles samples 200 0 f >>$cycles.txt
+    done
+    run -0 kerneltools-report diff --json --baseline 1000.txt 1050.txt
+    assert_equal "$(query '[.unit, .changes[0].after, .notes]')" '["cpu-seconds",0.2,[]]'
+    run -0 kerneltools-report diff --baseline 1000.txt 2000.txt
+    assert_contains "$output" "cycles changed by +100% but CPU seconds by +0%"
+}
+
+@test "a note says when folded counts look like summed periods" {
+    echo "app;f 100" >samples.folded
+    echo "app;f 1010101000" >periods.folded
+    run -0 kerneltools-report diff --baseline samples.folded samples.folded
+    refute_contains "$output" "summed periods"
+    run -0 kerneltools-report diff --baseline periods.folded samples.folded
+    assert_contains "$output" "summed periods"
+}
+
+@test "the periods of hosts that sampled different events are not added up" {
+    event=cycles period=7 samples 10 0 f >metal.txt
+    event=cycles:u period=7 samples 10 0 f >unprivileged.txt
+    samples 10 0 f >guest.txt
+    run -0 kerneltools-report diff --json --baseline metal.txt metal.txt unprivileged.txt
+    assert_equal "$(query '[.unit, .changes[0].after]')" '["events",140]'
+    run -0 kerneltools-report diff --json --baseline metal.txt --baseline guest.txt metal.txt guest.txt
+    assert_equal "$(query '[.unit, .changes[0].after]')" '["samples",20]'
+}
+
 @test "hosts are summed on each side" {
     cp -r after after2
     run -0 kerneltools-report diff --json --baseline before after after2
@@ -148,6 +178,8 @@ add_turbostat() { # FOLDER BUSY_OF_CPU_0 WATTS
     assert_contains "$output" "functions are not compared, because before holds no profile"
     assert_contains "$output" "0.15        0.3    +100.0%  turbostat cpu-busy-pct"
     assert_contains "$output" "100          -          -  turbostat package-power-watt"
+    run -2 kerneltools-report diff --phase typo --baseline before after
+    refute_contains "$output" "nothing to compare"
 }
 
 @test "configuration differences come from the manifests" {

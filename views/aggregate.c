@@ -78,7 +78,9 @@ static void count_event(struct aggregate *aggregate, uint32_t number, struct pen
     AUTO_FREE char *shown = text_printable(name, strlen(name));
     if (!strlist_contains(&aggregate->event_names, shown))
         strlist_add(&aggregate->event_names, shown);
-    aggregate->lacks_events |= event->lacks_period;
+    /* One host's cycles and another's nanoseconds do not add up. */
+    aggregate->lacks_events |=
+        event->lacks_period || !events_count_the_same(shown, aggregate->event_names.items[0]);
     if (facts->period_is_ns && !event->lacks_period)
         event->seconds_per_period = 1.0 / NS_PER_SECOND;
     else if (facts->frequency && event_follows_cpu_time(name))

@@ -35,6 +35,13 @@ bool events_are_siblings(const char *a, const char *b)
     return inner_a != a && inner_b != b && text_equal(inner_a, inner_b);
 }
 
+bool events_count_the_same(const char *a, const char *b)
+{
+    AUTO_FREE char *base_a = event_base_name(a);
+    AUTO_FREE char *base_b = event_base_name(b);
+    return text_equal(base_a, base_b);
+}
+
 bool event_follows_cpu_time(const char *name)
 {
     AUTO_FREE char *base = event_base_name(name);

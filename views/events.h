@@ -16,3 +16,6 @@ bool events_are_siblings(const char *a, const char *b);
 
 /* Whether the event ticks whenever a CPU works, so that its samples at a rate measure time. */
 bool event_follows_cpu_time(const char *name);
+
+/* Whether they differ at most in their modifiers and kind of core. */
+bool events_count_the_same(const char *a, const char *b);

@@ -59,7 +59,7 @@ void compare_functions(struct comparison *comparison, const struct aggregate *be
                        const struct aggregate *after, double min_change);
 
 /* Reads both sides' interval logs, under the time and CPU filters. A log that cannot be read
- * makes it STATUS_PARTIAL. */
+ * makes it STATUS_PARTIAL; filters that fit no run, STATUS_USAGE. */
 enum status compare_metrics(struct comparison *comparison, const struct compare_side *before,
                             const struct compare_side *after, const struct options *filters,
                             const struct interval_log_options *logs);

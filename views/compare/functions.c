@@ -7,6 +7,8 @@
 
 #define FALSE_ALARM_RATE 0.01
 #define LENGTH_TOLERANCE 0.1
+#define CLOCK_TOLERANCE 0.1
+#define IMPLAUSIBLE_SAMPLES 100000000 /* more than an hour of 256 CPUs at 99 Hz */
 
 struct tally {
     struct weight sides[2];
@@ -23,13 +25,10 @@ struct tallies {
 
 static bool has_event(const struct aggregate *aggregate, const char *name)
 {
-    AUTO_FREE char *wanted = event_base_name(name);
-    bool found = false;
-    for (size_t i = 0; i < aggregate->event_names.count && !found; i++) {
-        AUTO_FREE char *base = event_base_name(aggregate->event_names.items[i]);
-        found = text_equal(base, wanted);
-    }
-    return found;
+    for (size_t i = 0; i < aggregate->event_names.count; i++)
+        if (events_count_the_same(name, aggregate->event_names.items[i]))
+            return true;
+    return false;
 }
 
 /* Whether every sample on both sides is of one kind of event. */
@@ -144,6 +143,35 @@ static bool differ(double a, double b, double tolerance)
     return a > 0 && b > 0 && fabs(a - b) > tolerance * fmin(a, b);
 }
 
+/* The kernel keeps up the rate on a partly idle CPU by shortening the period, so more work can
+ * show as longer periods and not as more samples. A faster clock looks the same. */
+static void describe_cycles(const struct aggregate *before, const struct aggregate *after,
+                            struct strlist *notes)
+{
+    if (before->lacks_events || after->lacks_events || !share_one_event(before, after))
+        return;
+    double cycles_before = (double)before->total.events, cycles_after = (double)after->total.events;
+    if (differ(cycles_before / before->total.seconds, cycles_after / after->total.seconds,
+               CLOCK_TOLERANCE))
+        strlist_addf(notes,
+                     "cycles changed by %+.0f%% but CPU seconds by %+.0f%%: unless the clock speed "
+                     "changed, CPUs were partly idle and the seconds miss changes; record with "
+                     "--record-opts '-e cpu-clock'",
+                     compare_percent(cycles_before, cycles_after),
+                     compare_percent(before->total.seconds, after->total.seconds));
+}
+
+static void describe_samples(const struct aggregate *before, const struct aggregate *after,
+                             struct strlist *notes)
+{
+    strlist_add(notes, "amounts are samples, because an input does not tell CPU time; "
+                       "they compare only if both sides were sampled at one rate");
+    if (before->total.samples >= IMPLAUSIBLE_SAMPLES || after->total.samples >= IMPLAUSIBLE_SAMPLES)
+        strlist_add(notes, "counts this large may be summed periods and not samples, and then "
+                           "noise looks significant; compare the recordings, or fold them with "
+                           "`kerneltools-report folded`");
+}
+
 void compare_describe_sides(const struct aggregate *before, const struct aggregate *after,
                             struct strlist *notes)
 {
@@ -167,6 +195,7 @@ void compare_describe_sides(const struct aggregate *before, const struct aggrega
                          "the sampling rates differ, %.0f Hz before and %.0f Hz after, "
                          "which is allowed for",
                          rate_before, rate_after);
+        describe_cycles(before, after, notes);
     }
     if (!share_one_event(before, after)) {
         AUTO_FREE char *events_before = strlist_join(&before->event_names, " + ");
@@ -178,8 +207,7 @@ void compare_describe_sides(const struct aggregate *before, const struct aggrega
         strlist_add(notes, "amounts are counts of the event, because the samples do not tell CPU "
                            "time");
     if (unit == COMPARE_SAMPLES)
-        strlist_add(notes, "amounts are samples, because an input does not tell CPU time; "
-                           "they compare only if both sides were sampled at one rate");
+        describe_samples(before, after, notes);
 }
 
 void compare_functions(struct comparison *comparison, const struct aggregate *before,

@@ -179,8 +179,7 @@ enum status compare_metrics(struct comparison *comparison, const struct compare_
             const struct run *run = &sides[side]->runs[i];
             if (!interval_logs_present(run))
                 continue;
-            if (read_run(&summary, sides[side], run, filters, logs) != STATUS_OK)
-                status = STATUS_PARTIAL;
+            status = status_worse(status, read_run(&summary, sides[side], run, filters, logs));
             end_run(&summary, side);
         }
     list_changes(comparison, &summary);
@@ -190,5 +189,7 @@ enum status compare_metrics(struct comparison *comparison, const struct compare_
     }
     VEC_FREE(&summary.types);
     intern_free(&summary.type_index);
-    return status;
+    if (status == STATUS_USAGE && !comparison->metrics.count)
+        return STATUS_USAGE;
+    return status == STATUS_OK ? STATUS_OK : STATUS_PARTIAL;
 }
