@@ -65,8 +65,8 @@ static inline const char *read_cell(const char *start, struct cell *cell)
 
 size_t cells_split(const char *line, struct cell *cells, size_t limit)
 {
-    while (is_separator(*line) || *line == '>')
-        line++;
+    while (is_separator(*line) || *line == '>' || (line[0] == '^' && line[1] == 'C'))
+        line += *line == '^' ? 2 : 1;
     size_t count = 0;
     while (*line && count < limit) {
         line = read_cell(line, &cells[count++]);

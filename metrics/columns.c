@@ -6,26 +6,28 @@
 #include "lib/text.h"
 
 /* clang-format off */
-const struct unit unit_level =       {"throughput", "avg",  0,  2, false};
-const struct unit unit_percent =     {"percentage", "avg", -2,  2, false};
-const struct unit unit_count =       {"throughput", "sum",  0,  0, true};
-static const struct unit broadcast = {"throughput", "avg",  0,  0, true};
-static const struct unit megahertz = {"throughput", "avg",  0,  0, false};
-static const struct unit gigahertz = {"throughput", "avg",  3,  2, false};
-static const struct unit watts =     {"throughput", "sum",  0,  2, false};
-static const struct unit joules =    {"throughput", "sum",  0,  2, true};
-static const struct unit thousands = {"throughput", "sum",  3,  0, false};
-static const struct unit millions =  {"throughput", "sum",  6,  0, false};
-static const struct unit peak =      {"count",      "max",  0,  0, false};
-static const struct unit as_printed ={"count",      "avg",  0, -1, false};
+const struct unit unit_level =       {"throughput", "avg",  0,  2, false, 0};
+const struct unit unit_percent =     {"percentage", "avg", -2,  2, false, 0};
+const struct unit unit_count =       {"throughput", "sum",  0,  0, true,  0};
+static const struct unit broadcast = {"throughput", "avg",  0,  0, true,  0};
+static const struct unit megahertz = {"throughput", "avg",  0,  0, false, 7999};
+static const struct unit gigahertz = {"throughput", "avg",  3,  2, false, 0};
+static const struct unit watts =     {"throughput", "sum",  0,  2, false, 0};
+static const struct unit joules =    {"throughput", "sum",  0,  2, true,  0};
+static const struct unit thousands = {"throughput", "sum",  3,  0, false, 0};
+static const struct unit millions =  {"throughput", "sum",  6,  0, false, 0};
+static const struct unit celsius =   {"count",      "max",  0,  0, false, 199};
+static const struct unit peak =      {"count",      "max",  0,  0, false, 0};
+static const struct unit as_printed ={"count",      "avg",  0, -1, false, 0};
 
 static const struct {
     const char *name;
     enum column_role role;
 } bookkeeping[] = {
     {"Time_Of_Day_Seconds", ROLE_TIME}, {"usec", ROLE_IGNORED}, {"time", ROLE_DURATION},
-    {"CPU", ROLE_CPU}, {"Core", ROLE_CORE}, {"cor", ROLE_CORE}, {"Die", ROLE_DIE},
-    {"Node", ROLE_NODE}, {"Package", ROLE_PACKAGE}, {"pk", ROLE_PACKAGE}, {"L3", ROLE_OTHER_ID},
+    {"CPU", ROLE_CPU}, {"Die", ROLE_DIE}, {"Node", ROLE_NODE}, {"L3", ROLE_OTHER_ID},
+    {"Core", ROLE_CORE}, {"core", ROLE_CORE}, {"cor", ROLE_CORE}, {"cr", ROLE_CORE},
+    {"Package", ROLE_PACKAGE}, {"pkg", ROLE_PACKAGE}, {"pk", ROLE_PACKAGE},
     {"Module", ROLE_OTHER_ID}, {"APIC", ROLE_OTHER_ID}, {"X2APIC", ROLE_OTHER_ID},
 };
 
@@ -55,11 +57,11 @@ static const struct named_column {
     {{"CPU%c1", "%c1"},         SCOPE_CPU, &unit_percent, "cpu-c1-pct", NULL},
     {{"CPU%c1e"},               SCOPE_CPU, &unit_percent, NULL, NULL},
     {{"Mod%c6"},                SCOPE_CORE, &unit_percent, NULL, NULL},
-    {{"CoreTmp", "CTMP"},       SCOPE_CORE, &peak, "core-temp-celsius", NULL},
+    {{"CoreTmp", "CTMP"},       SCOPE_CORE, &celsius, "core-temp-celsius", NULL},
     {{"CoreThr"},               SCOPE_CORE, &peak, "core-throttle-count", NULL},
     {{"CorWatt", "Cor_W"},      SCOPE_UNKNOWN, &watts, "core-power-watt", NULL},
     {{"Cor_J"},                 SCOPE_UNKNOWN, &joules, "core-power-watt", NULL},
-    {{"PkgTmp", "PTMP"},        SCOPE_PACKAGE, &peak, "package-temp-celsius", NULL},
+    {{"PkgTmp", "PTMP"},        SCOPE_PACKAGE, &celsius, "package-temp-celsius", NULL},
     {{"GFX%rc6", "SAM%mc6", "Die%c6"},  SCOPE_PACKAGE, &unit_percent, NULL, NULL},
     {{"Totl%C0", "Any%C0", "GFX%C0"},   SCOPE_PACKAGE, &unit_percent, NULL, NULL},
     {{"CPUGFX%", "CPU%LPI", "SYS%LPI"}, SCOPE_PACKAGE, &unit_percent, NULL, NULL},

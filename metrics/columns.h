@@ -37,6 +37,7 @@ struct unit {
     int exponent;    /* the value is the cell times this power of ten */
     int decimals;    /* as turbostat prints it; -1 when that is not known */
     bool per_second; /* and then divided by the interval */
+    unsigned most;   /* no real reading in whole numbers is higher; 0 when any may be */
 };
 
 struct column {

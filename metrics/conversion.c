@@ -112,6 +112,11 @@ static void report_assumptions(struct pass *pass)
         faults_note(&pass->faults, 0,
                     "nothing tells the length of an interval; assumed turbostat's 5 s, on which "
                     "rates depend. Give --interval SECONDS if it was another");
+    if (pass->timeline.borrowed && pass->table_count == 2)
+        faults_note(&pass->faults, 0,
+                    "assumed that the first interval was as long as the second (%.3f s), which a "
+                    "stop may have cut short; rates depend on it. Give --interval SECONDS",
+                    (double)pass->timeline.period / US_PER_SECOND);
     for (size_t i = 0; i < pass->columns_found.count; i++)
         if (!pass->columns_found.items[i])
             faults_note(&pass->faults, 0, "--columns names %s, which this log lacks",

@@ -4,7 +4,7 @@
 
 #include "lib/text.h"
 
-static const struct unit fraction = {"percentage", "avg", 0, -1, false};
+static const struct unit fraction = {"percentage", "avg", 0, -1, false, 0};
 
 /* perf has two names for some events. */
 static const struct event_ratio {

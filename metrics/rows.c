@@ -4,11 +4,6 @@
 
 #define ID_LIMIT INT32_MAX
 
-static bool has_hex_mark(const struct cell *cell)
-{
-    return cell->length > 2 && cell->text[0] == '0' && cell->text[1] == 'x';
-}
-
 static bool read_id(const struct cell *cell, int *id)
 {
     uint64_t number = cell->digits;
@@ -17,7 +12,7 @@ static bool read_id(const struct cell *cell, int *id)
         *id = METRIC_NO_ID;
         return true;
     }
-    if (!decimal && !(has_hex_mark(cell) && cell_hex(cell, &number)))
+    if (!decimal && !(cell_has_hex_mark(cell) && cell_hex(cell, &number)))
         return false;
     *id = (int)(number & ID_LIMIT);
     return true;
@@ -43,7 +38,7 @@ static bool read_raw(struct column *column, const struct cell *cell, bool summar
     uint64_t number;
     bool padded = (cell->length == 8 || cell->length == 16) &&
                   (cell->text[0] == '0' || cell->kind == CELL_WORD);
-    if (!(column->hexadecimal || padded || has_hex_mark(cell)) || !cell_hex(cell, &number))
+    if (!(column->hexadecimal || padded || cell_has_hex_mark(cell)) || !cell_hex(cell, &number))
         return false;
     column->hexadecimal = true;
     *value = summary ? NAN : (double)number;
@@ -91,14 +86,23 @@ static void check_length(const struct row_source *source, bool merged, struct ro
     }
 }
 
+static bool is_row_but_for_first_cell(const struct row_source *source)
+{
+    for (size_t i = 1; i < source->count; i++)
+        if (source->cells[i].kind == CELL_WORD)
+            return false;
+    return source->count > 2 && source->count == source->layout->columns.count;
+}
+
 /* Preamble lines can begin with a number too, but not with several. */
 static bool reject(const struct row_source *source, struct faults *faults)
 {
     size_t leading = 0;
     while (leading < source->count && source->cells[leading].kind != CELL_WORD)
         leading++;
-    if (leading > 2 || (leading && leading == source->layout->first_value &&
-                        source->count == source->layout->columns.count))
+    if (leading > 2 || is_row_but_for_first_cell(source) ||
+        (leading && leading == source->layout->first_value &&
+         source->count == source->layout->columns.count))
         faults_loss(faults, source->line, "this row does not fit its header; left it out");
     return false;
 }
@@ -171,7 +175,7 @@ bool row_read(const struct row_source *source, struct row *row, double *values,
     }
     const struct cell *lead = &source->cells[0];
     if (source->count < source->layout->first_value ||
-        (source->layout->first_value && lead->kind == CELL_WORD && !has_hex_mark(lead)))
+        (source->layout->first_value && lead->kind == CELL_WORD && !cell_has_hex_mark(lead)))
         return reject(source, faults);
     return read_cells(source, row, values, faults);
 }

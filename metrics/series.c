@@ -75,6 +75,16 @@ static uint32_t type_number(struct series_set *set, const char *type)
     return number;
 }
 
+/* Versions that spell "%pc3" could not hide their package ids, and the earliest of them repeat
+ * a package's cells in each of its rows. */
+static size_t column_that_counts_packages(const struct layout *layout)
+{
+    for (size_t i = 0; i < layout->columns.count && !layout_has(layout, ROLE_PACKAGE); i++)
+        if (layout->columns.items[i].scope == SCOPE_PACKAGE)
+            return layout->columns.items[i].name[0] == '%' ? NO_COLUMN : i;
+    return NO_COLUMN;
+}
+
 static const struct plan *plan_for(struct series_set *set, const struct table *table)
 {
     const struct layout *layout = table->layout;
@@ -83,10 +93,7 @@ static const struct plan *plan_for(struct series_set *set, const struct table *t
     if (plan->made)
         return plan;
     plan->made = true;
-    plan->package_column = NO_COLUMN;
-    for (size_t i = layout->columns.count; i-- > 0 && !layout_has(layout, ROLE_PACKAGE);)
-        if (layout->columns.items[i].scope == SCOPE_PACKAGE)
-            plan->package_column = i;
+    plan->package_column = column_that_counts_packages(layout);
 
     struct recipes recipes = recipes_for(table, set->options);
     VEC_FOREACH (recipe, &recipes.list) {

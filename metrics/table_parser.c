@@ -1,10 +1,12 @@
 #include "metrics/table_parser.h"
 
+#include <string.h>
+
 #include "lib/intern.h"
 #include "lib/lines.h"
 #include "lib/log.h"
 #include "lib/strbuf.h"
-#include "lib/text.h"
+#include "metrics/last_row.h"
 #include "metrics/rows.h"
 #include "metrics/unmarked.h"
 
@@ -128,6 +130,21 @@ static unsigned words_in(const struct cell *cells, size_t count)
     return words;
 }
 
+/* Until 2017, -M and its like named a column with two words: "MSR 0x199". */
+static size_t join_register_names(struct cell *cells, size_t first, size_t count)
+{
+    size_t kept = first + 1;
+    for (size_t i = kept; i < count; i++) {
+        struct cell *last = &cells[kept - 1];
+        if (cell_has_hex_mark(&cells[i]) && cells[i].text == last->text + last->length + 1 &&
+            cells[i].text[-1] == ' ')
+            last->length += 1 + cells[i].length;
+        else
+            cells[kept++] = cells[i];
+    }
+    return kept;
+}
+
 static void take_header(struct parser *parser, const struct line *line, size_t count, size_t prefix)
 {
     end_block(parser, true);
@@ -136,6 +153,7 @@ static void take_header(struct parser *parser, const struct line *line, size_t c
         refuse(parser, line->number, COLUMN_LIMIT, "columns");
         return;
     }
+    count = join_register_names(parser->cells, prefix, count);
     struct strbuf key = {0};
     for (size_t i = prefix; i < count; i++) {
         strbuf_append(&key, parser->cells[i].text, parser->cells[i].length);
@@ -246,8 +264,8 @@ static void take_row(struct parser *parser, const struct line *line, size_t coun
                                 count - parser->prefix, line->number,
                                 parser->dialect == DIALECT_TURBOSTAT};
     struct row row;
-    if (!line->terminated) {
-        if (source.cells[0].kind != CELL_WORD || text_starts_with(source.cells[0].text, "0x"))
+    if (!line->terminated && !last_row_is_whole(&source, &parser->block)) {
+        if (source.cells[0].kind != CELL_WORD || cell_has_hex_mark(source.cells))
             faults_loss(parser->faults, line->number,
                         "the last row has no line end, so it may be cut; left it out");
     } else if (row_read(&source, &row, parser->values, parser->faults) && make_room(parser, &row)) {

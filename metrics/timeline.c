@@ -2,6 +2,7 @@
 
 #define DEFAULT_INTERVAL (5 * US_PER_SECOND) /* turbostat's */
 #define STALL_LIMIT (60 * US_PER_SECOND)     /* no reading of the counters takes longer */
+#define USUAL_OVERRUN (US_PER_SECOND / 50)   /* of a period over the seconds asked for */
 
 static int64_t later(int64_t a, int64_t b)
 {
@@ -58,6 +59,7 @@ static int64_t usual_length(struct timeline *timeline, const struct table *table
     int64_t asked = stated_interval(timeline, table);
     if (asked)
         return measured >= asked && measured <= asked + asked / 4 ? measured : asked;
+    timeline->borrowed |= !timeline->period && measured % US_PER_SECOND > USUAL_OVERRUN;
     timeline->guessed |= !measured && !timeline->launched;
     return measured ? measured : DEFAULT_INTERVAL;
 }

@@ -17,7 +17,8 @@ struct timeline {
     int64_t period; /* the latest distance between two tables in a row */
     const struct layout *layout;
     size_t row_count;
-    bool guessed; /* the default period had to be assumed */
+    bool guessed;  /* the default period had to be assumed */
+    bool borrowed; /* a table got the length of the next, which was no round period */
 };
 
 struct span {

@@ -7,6 +7,7 @@ struct evidence {
     bool impossible; /* it cannot be the summary of any set of CPUs that includes them */
     bool differs;    /* it is not the summary of just these */
     bool varies;     /* some column is not constant, so agreement means something */
+    bool adds_up;    /* some column that is not zero is their sum */
 };
 
 static void weigh_column(const struct table *block, size_t at, struct evidence *evidence)
@@ -29,7 +30,9 @@ static void weigh_column(const struct table *block, size_t at, struct evidence *
     evidence->varies |= low != first || high != first;
     if (text_equal(unit->aggregation, "sum")) {
         evidence->impossible |= first < high - slack;
-        evidence->differs |= fabs(first - sum) > slack + count * last_digit / 2;
+        bool matches = fabs(first - sum) <= slack + count * last_digit / 2;
+        evidence->differs |= !matches;
+        evidence->adds_up |= matches && first > 0;
     } else if (text_equal(unit->aggregation, "max")) {
         evidence->impossible |= first < high;
         evidence->differs |= first != high;
@@ -70,11 +73,13 @@ enum summary_rows unmarked_summary_rows(const struct table *block, bool header_r
     struct evidence evidence = {0};
     for (size_t i = 0; i < block->layout->columns.count; i++)
         weigh_column(block, i, &evidence);
-    if (evidence.impossible || (evidence.differs && spans_scopes(block->layout)))
+    bool spans = spans_scopes(block->layout);
+    if (evidence.impossible || (evidence.differs && spans))
         return SUMMARY_EVERY_ROW;
 
-    bool agrees =
-        !evidence.differs && (header_repeats || (evidence.varies && block->rows.count > 2));
+    /* The summaries of a steady load are close to their own mean too. */
+    bool telling = evidence.varies && block->rows.count > 2 && (evidence.adds_up || !spans);
+    bool agrees = !evidence.differs && (header_repeats || telling);
     bool one_chosen_cpu = header_repeats && block->rows.count == 2;
     bool first_only = agrees || one_chosen_cpu;
     faults_note(faults, 0,

@@ -53,6 +53,17 @@ untimed() {
     assert_times irq-sec any "10001-20000 20001-21000"
 }
 
+@test "a first interval that takes its length from a short last one is pointed out" {
+    tables 20 23.4 >log
+    convert 0 log
+    assert_contains "$stderr" "as long as the second (3.400 s)"
+    convert 0 --interval 10 log
+    assert_equal "$stderr" ""
+    tables 20 30.003 >log
+    convert 0 log
+    assert_equal "$stderr" ""
+}
+
 @test "the shell version's start log gives the interval and the reference frequencies" {
     make_run run
     printf 'setting interval=8\nsetting base_freq=2GHz\nsetting turbo_freq=enable\n' \

@@ -108,6 +108,40 @@ END
     assert_values smi-sec cpu=2 2
 }
 
+@test "the first versions: other id names, and a package's cells in every row" {
+    local core
+    for core in core cr; do
+        write_log <<END
+$core CPU %c0 %c3 %pc3
+ 0.04 1.50 95.07
+0 0 0.04 1.00 95.07
+0 2 0.02 1.00 95.07
+1 1 0.06 2.00 95.07
+END
+        convert 0 log
+        assert_values cpu-busy-pct system 0.0004
+        assert_values cpu-c3-pct any "0.01 0.02"
+        assert_names package-pc3-pct package=0
+    done
+    write_log <<<$'pkg core CPU %c0 %pc3\n 1.00 3.00\n0 0 0 1.00 2.00\n0 1 1 1.00 2.00\n1 0 2 1.00 4.00'
+    convert 0 log
+    assert_values package-pc3-pct any "0.02 0.04"
+}
+
+@test "a register's column has a name of two words" {
+    cat >log <<'END'
+cor CPU    %c0  count 0x034           MSR 0x199    %c1    %c3
+          1.00            7  0x0000000000000000   2.00   3.00
+  0   0   1.00            7  0x0000000000001000   2.50   3.00
+  0   1   1.00            0  0x0000000000000010   1.50
+END
+    convert 0 log
+    assert_values count-0x034 any "7 0"
+    assert_values msr-0x199 any "4096 16"
+    assert_values cpu-c1-pct any "0.025 0.015"
+    assert_values cpu-c3-pct any 0.03
+}
+
 @test "joules become watts, over the time column where there is one" {
     write_log <<<$'CPU Pkg_J RAM_J time\n- 100.00 8.00 4.00\n0 100.00 8.00 4.00'
     convert 0 log
@@ -207,6 +241,12 @@ END
     assert_contains "$stderr" "assumed that every row is the summary"
 }
 
+@test "without ids: the summaries of a steady load are not taken for its CPUs" {
+    write_log <<<$'Busy% Bzy_MHz PkgTmp\n99.70 4000 70\n99.80 4001 70\n99.60 3999 69'
+    convert 0 log
+    assert_values package-temp-celsius system "70 70 69"
+}
+
 @test "without ids: a summary above its CPUs is told by sums, ragged rows or times" {
     write_log <<<$'Busy% IRQ\n20.00 30\n10.00 10\n30.00 20\nBusy% IRQ\n50.00 10\n50.00 5\n50.00 5'
     convert 0 log
@@ -240,7 +280,7 @@ END
         "sed 's/^/Nov 14 22:13:20 host turbostat[7]: /'" "sed 's/Busy%/\x1b[1m&\x1b[m/'" \
         "sed '1i CPU power\n\$ turbostat --show CPU Busy%'" \
         "sed '5a turbostat: cpu3 jitter 26083 8533\ncpu0 MPERF 0!\n8 * 100.0 = 800.0 MHz'" \
-        xz gzip zstd bzip2; do
+        "head -c -1" "sed '12s/^/^C/'" xz gzip zstd bzip2; do
         bash -c "$filter" <"$CLEAN" >log
         convert 0 log || fail "with: $filter"
         [[ $output == "$clean" ]] || fail "differs with: $filter"
@@ -297,10 +337,34 @@ END
         length == 100 and (map(samples - ($whole[0] | samples)) | add) == []' cut.json
 }
 
+@test "a last row without a line end is kept only when it cannot have been cut" {
+    local top=$'Core CPU Busy% IRQ CPU%c6 CoreTmp PkgWatt\n- - 1.00 9 1.00 50 9.00\n0 0 1.00 9 1.00 50 9.00'
+    local last
+    for last in '1 1 2.00 9 1.00 47' '1 1 2.00 9 1.00 101' '0 1 2.00 0' '0 1 2.00 9 '; do
+        printf '%s\n%s' "$top" "$last" >log
+        convert 0 log
+        assert_values cpu-busy-pct cpu=1 0.02
+    done
+    for last in '1 1 2.00 9 1.00 10' '1 1 2.00 9 1.00' '1 1 2.00 0' '0 1 2.00 9' '0 1 2.00'; do
+        printf '%s\n%s' "$top" "$last" >log
+        convert 3 log
+        assert_values cpu-busy-pct cpu=1 ""
+    done
+    printf 'Busy%% PkgWatt\n1.00 5.00\n2.00 9.00\n3.00 7.00' >log
+    convert 0 log
+    assert_values package-power-watt system "5 9 7"
+    printf '\n4.00' >>log
+    convert 3 log
+    assert_values cpu-busy-pct system "0.01 0.02 0.03"
+}
+
 @test "cuts are reported with their line" {
     head -c -3 "$CLEAN" >log
     convert 3 log
     assert_contains "$stderr" "line 15: the last row has no line end"
+    sed '14s/^/x/' "$CLEAN" >log
+    convert 3 log
+    assert_contains "$stderr" "line 14: this row does not fit its header"
     head -n 12 "$CLEAN" >log
     convert 3 log
     assert_contains "$stderr" "line 12: the table is cut"
