@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "collect/store.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
@@ -71,7 +72,7 @@ static enum status report_nothing(const struct run *run, struct outcome recordin
 {
     log_info("nothing to convert in %s: it has no interval log or profile%s",
              text_equal(run->name, ".") ? "this folder" : run->name,
-             recording.gave ? "" : "; kerneltools-start-stderrout.txt may say why");
+             recording.gave ? "" : "; " START_LOG_FILE " may say why");
     return outcome_status(recording);
 }
 
@@ -188,7 +189,7 @@ static enum status write_report(const struct run *run, const char *folder,
     enum status status = output ? html_write(&request, output) : STATUS_FAILED;
     for (size_t i = 0; i < findings.count; i++)
         log_info("finding: %s", findings.items[i]);
-    if (status_has_result(status))
+    if (status_has_result(status) && settings->name_report)
         log_info("report: %s", path);
     strlist_free(&findings);
     return status;

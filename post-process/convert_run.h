@@ -7,6 +7,7 @@
 struct convert_settings {
     struct interval_log_options logs;
     bool metrics_only;
+    bool name_report;      /* say where it is */
     bool folder_was_named; /* by the user, so it may be a link and hold other tools' files */
 };
 

@@ -6,7 +6,7 @@ int main(int argc, char *argv[])
     struct options *options = options_parse(&post_process_command, argc, argv, &status);
     if (!options)
         return status;
-    status = post_process(options);
+    status = post_process(options, true);
     options_delete(options);
     return status;
 }

@@ -164,7 +164,7 @@ static enum status sum_up(const struct batch *batch)
     return failed || partial || batch->search_status != STATUS_OK ? STATUS_PARTIAL : STATUS_OK;
 }
 
-static enum status convert_all(struct batch *batch)
+static enum status convert_all(struct batch *batch, bool name_report)
 {
     const struct options *options = batch->options;
     batch->settings = (struct convert_settings){
@@ -172,6 +172,7 @@ static enum status convert_all(struct batch *batch)
                  .start_time = options_number(options, "start-time"),
                  .interval = options_number(options, "interval")},
         .metrics_only = options_switch(options, "metrics-only"),
+        .name_report = name_report,
         .folder_was_named = options_text(options, "output-dir") != NULL,
     };
     AUTO_FREE enum status *statuses = xcalloc(batch->list.runs.count, sizeof(*statuses));
@@ -183,14 +184,14 @@ static enum status convert_all(struct batch *batch)
     return sum_up(batch);
 }
 
-enum status post_process(const struct options *options)
+enum status post_process(const struct options *options, bool name_report)
 {
     /* Archives are unpacked where the results go: that is the disk the user chose. */
     const char *scratch_parent = options_switch(options, "json") ? NULL : output_folder(options);
     bool parent_is_new = scratch_parent && !folder_exists(scratch_parent);
     struct batch batch = {.options = options};
     find_runs(&batch, scratch_parent);
-    enum status status = batch.list.runs.count ? convert_all(&batch) : STATUS_FAILED;
+    enum status status = batch.list.runs.count ? convert_all(&batch, name_report) : STATUS_FAILED;
     run_list_free(&batch.list);
     strlist_free(&batch.folders);
     if (parent_is_new)

@@ -5,5 +5,6 @@
 
 extern const struct command post_process_command;
 
-/* Does all that the executable does with a parsed post_process_command. */
-enum status post_process(const struct options *options);
+/* Does all that the executable does with a parsed post_process_command. A caller that
+ * lists the results itself turns `name_report` off. */
+enum status post_process(const struct options *options, bool name_report);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "collect/manifest.h"
+#include "collect/store.h"
 #include "lib/clock.h"
 #include "lib/files.h"
 #include "lib/lines.h"
@@ -94,9 +95,7 @@ static int64_t boot_time_ns(const struct run *run)
     if (!run->folder)
         return 0;
     int64_t time = find_time_ns(run, "kerneltools-boot-time.txt", "");
-    return time ? time
-                : find_time_ns(run, "kerneltools-start-stderrout.txt",
-                               "uptime as seconds since epoch: ");
+    return time ? time : find_time_ns(run, START_LOG_FILE, "uptime as seconds since epoch: ");
 }
 
 /* `perf archive` names its output after the recording, which may have been compressed since. */

@@ -18,7 +18,7 @@ static enum status convert(const char *folder)
     if (!options)
         return status;
     log_set_program(run_command.name);
-    status = post_process(options);
+    status = post_process(options, false);
     options_delete(options);
     return status;
 }

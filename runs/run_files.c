@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "collect/store.h"
 #include "lib/files.h"
 #include "lib/lines.h"
 #include "lib/text.h"
@@ -24,7 +25,7 @@ char *run_file(const struct run *run, const char *name)
 
 char *run_start_log_value(const struct run *run, const char *prefix)
 {
-    AUTO_FREE char *path = run_file(run, "kerneltools-start-stderrout.txt");
+    AUTO_FREE char *path = run_file(run, START_LOG_FILE);
     struct reader *reader = path ? reader_open(path) : NULL;
     if (!reader)
         return NULL;

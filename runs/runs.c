@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "collect/manifest.h"
+#include "collect/store.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/tar.h"
@@ -39,8 +40,8 @@ static bool is_run_folder(const char *path)
         "cpustat-stdout.txt",
         "perf-stat-stdout.txt",
         "perf.data",
-        "kerneltools-start-stderrout.txt",
-        "kerneltools-pids.txt",
+        START_LOG_FILE,
+        PIDS_FILE,
     };
     struct run run = {.folder = (char *)path};
     for (size_t i = 0; i < ARRAY_LEN(marks); i++) {

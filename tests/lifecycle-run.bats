@@ -23,6 +23,7 @@ commands_in() { # FOLDED_FILE
     [[ $folder =~ ^kerneltools-[0-9]{8}-[0-9]{6}$ ]]
     assert_contains "${stderr:?}" "$(head -n 5 "$folder/postprocess/top-functions.txt")"
     assert_contains "$stderr" "$PWD/$folder/postprocess/flamegraph.svg"
+    assert_equal "$(grep -c report.html <<<"$stderr")" 1
     cd "$folder"
     assert_equal "$(manifest '[.subtools[] | .name, .status] + [.options.interval] | join(" ")')" "turbostat ok perf ok 1"
     assert_equal "$(manifest .command)" "awk '$SPIN'"

@@ -287,5 +287,6 @@ END
     run -3 kerneltools-post-process run
     assert_contains "$(grep finding: <<<"$output")" SMI
     assert_equal "$(grep -c misaligned <<<"$output")" 1
+    assert_contains "$output" "report: run/postprocess/report.html"
     grep -qi '<html' run/postprocess/report.html
 }
