@@ -84,7 +84,7 @@ static bool write_manifest(const struct machine *machine)
     for (int cpu = 0; cpu < machine->cpus; cpu++) {
         int package = cpu * 2 / machine->cpus;
         writer_printf(file, "%s{\"cpu\":%d,\"core\":%d,\"node\":%d,\"package\":%d}", cpu ? "," : "",
-                      cpu, cpu % (machine->cpus / 2) / 2, package, package);
+                      cpu, (cpu - package * machine->cpus / 2) / 2, package, package);
     }
     writer_puts(file, "]}\n");
     return writer_commit(file) == STATUS_OK;

@@ -18,7 +18,7 @@ struct pci_names {
 static _Thread_local jmp_buf escape;
 
 /* libpci would end the program over a damaged database. */
-static _Noreturn void on_error(char *format, ...)
+__attribute__((noreturn)) static void on_error(char *format, ...)
 {
     (void)format;
     longjmp(escape, 1);

@@ -80,7 +80,7 @@ static json_t *pack_axis(const struct readings_axis *axis, size_t merged, int64_
         json_array_append_new(ends, json_integer(axis->columns.items[last].end - zero));
     }
     return json_pack("{so so sI}", "begins", begins, "ends", ends, "intervals",
-                     (json_int_t)(merged * axis->intervals));
+                     (json_int_t)merged * axis->intervals);
 }
 
 /* A band is on the scale of one part, and its line must be too. Without one, the lowest and
