@@ -23,6 +23,7 @@ setup() {
         put "sst/0.class$n" "0 0 0 max"
         put "sst/1.class$n" "$n 2 1${n}00 3000"
     done
+    put sst/0.class1 "0 0 0 0"
     for n in 0 1; do
         put "sst/$n.level" 3
         put "sst/$n.priority" proportional
@@ -147,6 +148,56 @@ refute_changes() {
     done
 }
 
+@test "turbo-freq fails if its classes could not be set" {
+    SST_FAULT=classes-fail start --turbo-freq enable
+    assert_exit 1 "enable:failed(error -1)"
+    assert_as_found
+}
+
+@test "a power domain with neither CPUs nor the feature does not fail the change" {
+    export SST_FAULT=io-die
+    start --base-freq enable
+    assert_exit 0
+    assert_equal "$(subtool_field intel-speed-select '.details.during[2] | [.domain, .["base-freq"]] | join(" ")')" \
+        "package-1:die-IO:powerdomain-3 unsupported"
+    stop
+    assert_exit 0
+    assert_as_found
+}
+
+# Puts on PATH a program that knows only base-freq, and prints each KEY and VALUE by this format.
+use_terse_program() { # PRINTF_FORMAT
+    mkdir -p terse
+    cat >terse/intel-speed-select <<'EOF'
+#!/bin/sh
+state=$KERNELTOOLS_SYSROOT/sst/0.base-freq
+case $1/$2 in
+perf-profile/info) printf "$SST_FORMAT" speed-select-base-freq "$(cat "$state")" ;;
+base-freq/*)
+    [ "$SST_FAULT" = lies ] || echo "$2d" >"$state"
+    printf "$SST_FORMAT" "$2" success
+    ;;
+esac >&2
+EOF
+    chmod +x terse/intel-speed-select
+    export PATH=$PWD/terse:$PATH SST_FORMAT=$1
+}
+
+@test "results count as JSON or without headings, and are read back though no level is told" {
+    local format
+    for format in '%s:%s\n' '{"package-0:die-0:cpu-0": {"level": {"cpu-count": "2", "%s": "%s"}}}'; do
+        use_terse_program "$format"
+        SST_FAULT=lies start --output-dir "lies${#format}" --base-freq enable
+        assert_exit 1 "still reads as disabled"
+        start --output-dir "sound${#format}" --base-freq enable
+        assert_exit 0
+        assert_equal "$(features base-freq)" "enabled disabled"
+        stop --output-dir "sound${#format}"
+        assert_exit 0
+        assert_as_found
+    done
+}
+
 @test "options that contradict each other fail with the tool's reason" {
     start --turbo-freq enable --core-power disable
     assert_exit 1 "turbo-freq feature is still enabled"
@@ -197,6 +248,7 @@ refute_changes() {
     for n in 0 1; do
         put sst/$n.level 0
         put sst/$n.base-freq enabled
+        put sst/$n.turbo-freq unsupported
     done
     FOUND=$(machine_state)
     start --base-freq disable

@@ -1,11 +1,12 @@
-/* Parses the text that intel-speed-select prints. */
+/* Parses what intel-speed-select prints, as text or as JSON. */
 #pragma once
 
 #include <jansson.h>
 
 /* An array with an object for each power domain or CPU reported. Each has `domain`, such as
  * "package-0:die-0"; `cpu`, unless the domain has none; and the first value of every `key:value`
- * line. All are strings. Text that reports nothing gives an empty array. */
+ * line, a list being cut at its first comma. All are strings. Text that reports nothing gives an
+ * empty array. */
 json_t *sst_parse_output(const char *text);
 
 /* A record's value, or "". Takes NULL. */

@@ -5,7 +5,7 @@
 
 #define TIMEOUT_SECONDS 60
 #define COMPLAINT_LINES 3
-#define CPUS_PER_CALL 256 /* it ignores the rest */
+#define CPUS_PER_CALL 64 /* early versions ignore the rest */
 
 char *sst_run(struct subtool_run *run, const char *arguments)
 {
@@ -53,7 +53,7 @@ json_t *sst_query_cpus(struct subtool_run *run, const struct cpuset *cpus, const
 static bool is_complaint(const char *line)
 {
     if (line[0] == ' ')
-        return strstr(line, ":failed") != NULL;
+        return strstr(line, "failed(") != NULL;
     return line[0] && !text_starts_with(line, "Intel(R) Speed Select") &&
            !text_starts_with(line, "Executing on CPU");
 }

@@ -10,10 +10,15 @@
 
 #define DIFFERENCES_NAMED 6
 
+/* A default is restored by leaving the flag out, since some machines refuse -e and -w. */
 static const struct class_field {
-    const char *key, *flag;
+    const char *key, *flag, *by_default;
 } class_fields[] = {
-    {"epp", "-e"}, {"clos-proportional-priority", "-w"}, {"clos-min", "-n"}, {"clos-max", "-m"}};
+    {"epp", "-e", "0"},
+    {"clos-proportional-priority", "-w", "0"},
+    {"clos-min", "-n", "0 MHz"},
+    {"clos-max", "-m", "Max Turbo frequency"},
+};
 
 json_t *sst_save(struct subtool_run *run, json_t *domains)
 {
@@ -65,7 +70,6 @@ static void restore_feature(struct subtool_run *run, const json_t *domains, cons
         free(sst_run(run, commands->items[i]));
 }
 
-/* Zero and "Max Turbo frequency" are the defaults, and some machines refuse -e and -w. */
 static void restore_class(struct subtool_run *run, int number, const json_t *before,
                           const json_t *now)
 {
@@ -73,9 +77,9 @@ static void restore_class(struct subtool_run *run, int number, const json_t *bef
     strbuf_printf(&command, "-c %s core-power config -c %d", sst_field(before, "cpu"), number);
     bool changed = false;
     for (size_t i = 0; i < ARRAY_LEN(class_fields); i++) {
-        long value = strtol(sst_field(before, class_fields[i].key), NULL, 10);
-        if (value)
-            strbuf_printf(&command, " %s %ld", class_fields[i].flag, value);
+        const char *value = sst_field(before, class_fields[i].key);
+        if (value[0] && !text_equal(value, class_fields[i].by_default))
+            strbuf_printf(&command, " %s %ld", class_fields[i].flag, strtol(value, NULL, 10));
         changed |= differs(before, now, "domain", class_fields[i].key);
     }
     if (changed && sst_field(before, "cpu")[0])

@@ -97,7 +97,25 @@ static enum status check(struct subtool_run *run)
                                                                             : STATUS_FAILED;
 }
 
-static bool apply(struct subtool_run *run, const struct change *change)
+/* A power domain without CPUs, as on an I/O die, may lack a feature and so fail to change it. */
+static bool reports_success(const char *output, const json_t *domains, const struct change *change)
+{
+    json_auto_t *records = sst_parse_output(output);
+    size_t index;
+    json_t *record;
+    json_array_foreach (records, index, record) {
+        const json_t *domain = sst_find(domains, "domain", sst_field(record, "domain"));
+        bool exempt = !sst_field(record, "cpu")[0] &&
+                      text_equal(sst_field(domain, change->feature), "unsupported");
+        if (!exempt && text_starts_with(sst_field(record, change->action), "failed"))
+            return false;
+    }
+    /* What `turbo-freq -a` does to the classes is reported last, perhaps under no heading. */
+    const char *classes = strstr(output, "--auto");
+    return sst_find(records, change->action, "success") && !(classes && strstr(classes, "failed"));
+}
+
+static bool apply(struct subtool_run *run, const json_t *domains, const struct change *change)
 {
     /* Enabling core-power anew would reset the ordered priorities that the other two rely on. */
     bool keep_ordered = text_equal(change->feature, "core-power") && enables(change) &&
@@ -106,8 +124,7 @@ static bool apply(struct subtool_run *run, const struct change *change)
     AUTO_FREE char *command =
         xasprintf("%s %s -a%s", change->feature, change->action, keep_ordered ? " -p 1" : "");
     AUTO_FREE char *output = sst_run(run, command);
-    AUTO_FREE char *success = xasprintf("%s:success", change->action);
-    if (strstr(output, success) && !strstr(output, ":failed"))
+    if (reports_success(output, domains, change))
         return true;
     AUTO_FREE char *said = sst_complaint(output);
     log_error("'" SST_PROGRAM " %s' did not succeed: \"%s\"; check that the BIOS allows it, or "
@@ -135,7 +152,7 @@ static bool change_settings(struct subtool_run *run, json_t *before)
         !subtool_journal(run, SETTINGS_UNDO, sst_save(run, before)))
         return false;
     for (size_t i = 0; i < ARRAY_LEN(changes); i++)
-        if (is_needed(run, before, &changes[i]) && !apply(run, &changes[i]))
+        if (is_needed(run, before, &changes[i]) && !apply(run, before, &changes[i]))
             return false;
 
     json_auto_t *after = sst_read_features(run, NULL);

@@ -41,7 +41,8 @@ static void add_domains(json_t *domains, const char *info, const json_t *levels,
             continue;
         copy_field(domain, "domain", record, "domain");
         copy_field(domain, "cpu", record, "cpu");
-        if (!json_array_size(levels))
+        if (!json_array_size(levels) && text_equal(sst_field(domain, "base-freq"), "enabled") &&
+            text_equal(sst_field(domain, "turbo-freq"), "unsupported"))
             json_object_set_new(domain, "no-driver", json_true());
         json_array_append(domains, domain);
     }
