@@ -52,6 +52,14 @@ void buffer_pause(const struct subtool_run *run, const char *folder)
     }
 }
 
+/* At most what a buffer holds. Older kernels show the size asked for, though that is rounded up
+ * to whole pages, and to at least two. */
+static double capacity_kb(const char *shown)
+{
+    double page_kb = (double)sysconf(_SC_PAGESIZE) / 1024;
+    return fmax(strtod(shown, NULL), page_kb) + page_kb;
+}
+
 /* Adds a CPU's counts to the plan, and returns whether it holds any event. */
 static bool count_cpu(struct plan *plan, const char *buffer, int cpu)
 {
@@ -65,7 +73,7 @@ static bool count_cpu(struct plan *plan, const char *buffer, int cpu)
     AUTO_FREE char *size = stats.lost ? tracefs_get(buffer, name) : NULL;
     if (size)
         plan->sufficient_kb =
-            fmax(plan->sufficient_kb, strtod(size, NULL) * stats.most_overfilled * SIZE_MARGIN);
+            fmax(plan->sufficient_kb, capacity_kb(size) * stats.most_overfilled * SIZE_MARGIN);
     return stats.kept > 0;
 }
 

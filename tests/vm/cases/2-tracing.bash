@@ -77,6 +77,21 @@ function_tracing() {
     assert_exit 0
 }
 
+# This kernel shows the size that was asked for, which here is an eighth of the true one.
+smallest_buffer() {
+    local size=1 expected
+    for expected in 3 0; do
+        run kerneltools-start --output-dir $expected --subtools sysfs-trace \
+            --sysfs-trace-setup "echo $size > buffer_size_kb"
+        assert_exit 0
+        taskset -c 2 bash -c 'for i in {1..2000}; do echo flood; done' >"$TRACING/trace_marker"
+        run kerneltools-stop --output-dir $expected
+        assert_exit $expected
+        size=$(subtool_field sysfs-trace '.details["sufficient-buffer-size-kb"]' 3)
+    done
+    assert_equal "$(subtool_field sysfs-trace '.details["lost-events"]' 0)" 0
+}
+
 tracer_in_use_before() {
     at_tracer 'echo "p:theirs vfs_open" >kprobe_events; echo vfs_open msr_read >set_ftrace_filter
         echo vfs_statx:traceoff:0 >>set_ftrace_filter; echo function >current_tracer; echo 0 >tracing_on'
@@ -134,6 +149,7 @@ trace_cmd_bad_event() {
 check "all together: both tracers keep their events, and metrics are converted" all_together
 check "trace-cmd: the first events are there, with wall-clock times" trace_cmd_alone
 check "sysfs-trace: function tracing, probes and histograms are recorded and removed" function_tracing
+check "sysfs-trace: the size suggested after overruns of the smallest buffer suffices" smallest_buffer
 check "sysfs-trace: a tracer, filters and a probe that were in use come back" tracer_in_use_before
 check "trace-cmd is killed: its data is rebuilt and the tracer restored" trace_cmd_killed
 check "trace-cmd is killed, and collection ends before stop: the same" trace_cmd_killed end_early
