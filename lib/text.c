@@ -28,6 +28,13 @@ char *text_trim(char *text)
     return text + (skip_space(text) - text);
 }
 
+char *text_one_line(char *text)
+{
+    for (char *at = text; (at = strpbrk(at, "\r\n"));)
+        *at = ' ';
+    return text_trim(text);
+}
+
 bool text_to_int(const char *text, int64_t *value)
 {
     char *end;

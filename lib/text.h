@@ -23,6 +23,9 @@ bool text_ends_with(const char *text, const char *suffix);
 /* Cuts trailing white space in place and returns the first character that is not white space. */
 char *text_trim(char *text);
 
+/* The same, and turns line breaks into spaces, so that a message can quote it on one line. */
+char *text_one_line(char *text);
+
 bool text_to_int(const char *text, int64_t *value);    /* decimal */
 bool text_to_uint(const char *text, uint64_t *value);  /* decimal */
 bool text_to_double(const char *text, double *value);  /* finite */

@@ -42,11 +42,11 @@ start_trace_cmd() {
 }
 
 @test "a cleanup command fails: the rest run, the trace is kept, and the tracer is restored" {
-    start_tracing "${CHANGES[@]}" --sysfs-trace-cleanup 'echo > trace; exit 7' \
+    start_tracing "${CHANGES[@]}" --sysfs-trace-cleanup 'echo > trace; seq 2; exit 7' \
         --sysfs-trace-cleanup "touch $PWD/cleaned"
     mark kept
     stop_tracing
-    assert_exit 3 "'echo > trace; exit 7' failed with exit 7"
+    assert_exit 3 "'echo > trace; seq 2; exit 7' failed with exit 7: 1 2; mend it"
     [[ -e cleaned ]]
     assert_equal "$(traced kept)" 1
     assert_as_found

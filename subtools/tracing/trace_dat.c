@@ -34,7 +34,7 @@ static bool run_or_log(struct subtool_run *run, const struct strlist *argv, stru
         AUTO_FREE char *said = xstrdup(strbuf_text(output));
         log_error(
             "trace-cmd %s failed with exit %d: \"%.400s\"; the data is kept, so try it by hand",
-            argv->items[1], code, text_trim(said));
+            argv->items[1], code, text_one_line(said));
     }
     return code == 0;
 }

@@ -94,7 +94,7 @@ static void log_failure(struct subtool_run *run, const char *option, const char 
     size_t skipped =
         outcome->output.length > QUOTED_BYTES ? outcome->output.length - QUOTED_BYTES : 0;
     AUTO_FREE char *tail = xstrdup(strbuf_text(&outcome->output) + skipped);
-    const char *said = text_trim(tail);
+    const char *said = text_one_line(tail);
     const char *lockdown = strstr(said, "not permitted") ? tracefs_lockdown(folder) : NULL;
     log_error("--%s '%s' failed with exit %d%s%s; %s", option, command, outcome->code,
               said[0] ? ": " : "", said,
