@@ -155,12 +155,11 @@ refute_changes() {
 }
 
 @test "a power domain with neither CPUs nor the feature does not fail the change" {
-    export SST_FAULT=io-die
-    start --base-freq enable
+    SST_FAULT=io-die start --base-freq enable
     assert_exit 0
     assert_equal "$(subtool_field intel-speed-select '.details.during[2] | [.domain, .["base-freq"]] | join(" ")')" \
         "package-1:die-IO:powerdomain-3 unsupported"
-    stop
+    SST_FAULT=io-die stop
     assert_exit 0
     assert_as_found
 }
