@@ -33,7 +33,7 @@ script() {
 
 # How many milliseconds perf finds in a function, at 1000 Hz.
 samples_in() { # FUNCTION [OPTION...]
-    script -G -F comm,pid,cpu,ip,sym "${@:2}" | awk -v name="$1" '$NF == name { n++ } END { print n + 0 }'
+    script -G -F comm,pid,ip,sym "${@:2}" | awk -v name="$1" '$NF == name { n++ } END { print n + 0 }'
 }
 
 has_ended() {
@@ -64,19 +64,28 @@ has_ended() {
     assert_between "$(date -d "$first" +%s.%N)" "$begin" "$end"
 }
 
-@test "mappings carry build ids, whether made before the start or after it" {
+@test "perf finds the build ids of programs begun before the start and after it" {
     require_program readelf
-    id=$(readelf -n "$LOAD" | awk '/Build ID/ { print $3 }')
-    hold_load spin 1
-    pid=$load_pid
+    cp "$LOAD" later
+    hold_load spin 50
     start_sampler
-    "$LOAD" spin 1
+    ./later spin 50
     release_load
     stop_sampler
+    id=$(readelf -n "$LOAD" | awk '/Build ID/ { print $3 }')
+    run -0 perf buildid-list -i unpacked.data
+    assert_contains "$output" "$id $LOAD"
+    assert_contains "$output" "$id $PWD/later"
+}
+
+@test "somebody else's perf record keeps its mappings and names while the sampler runs" {
+    start_sampler
+    perf record -q -N -e cpu-clock -F 1000 -o theirs.data "$LOAD" spin 100
+    stop_sampler
+    mv theirs.data unpacked.data
     script --show-mmap-events | grep "PERF_RECORD_MMAP2.*$LOAD" >mappings.txt
-    grep -q "MMAP2 $pid/.*<$id>" mappings.txt
-    printf '5.12\n%s\n' "$(uname -r)" | sort -CV || skip "this kernel gives no build ids"
-    grep -v "MMAP2 $pid/" mappings.txt | grep -q "<$id>"
+    assert_contains "$(<mappings.txt)" " $(stat -c %i "$LOAD") "
+    assert_between "$(samples_in spin_major)" 55 95
 }
 
 @test "--pid covers every thread and later children, and nothing else" {
@@ -226,6 +235,7 @@ has_ended() {
     refused "cannot honour '--call-graph lbr'" --record-opts "--call-graph lbr"
     refused "cannot honour '-b'" --record-opts=-gb
     refused "cannot honour '--switch-events'" --record-opts=--switch-events
+    refused "cannot honour '--buildid-mmap'" --record-opts=--buildid-mmap
     refused "cannot honour '-e cycles,faults'" --record-opts "-e cycles,faults"
     refused "cannot honour '-F fast'" --record-opts "-F fast"
     refused "cannot honour '-F' in" --record-opts=-F

@@ -45,26 +45,15 @@ static size_t page_bytes(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-/* Gives up the newest feature that an older kernel may have refused. */
-static bool ask_for_less(struct perf_event_attr *attr)
-{
-    if (attr->read_format)
-        attr->read_format = 0;
-    else if (attr->build_id)
-        attr->build_id = 0;
-    else
-        return false;
-    return true;
-}
-
 static int open_ring(struct event_rings *rings, struct ring *ring, struct pid_list *threads)
 {
     struct perf_event_attr *attr = &rings->events.items[ring->event].attr;
     attr->wakeup_watermark = rings->wake_at_once ? 1 : rings->pages * page_bytes() / 4;
-    int error;
-    do
+    int error = event_set_open(&ring->set, attr, 1, ring->cpu, threads);
+    if (error == EINVAL && attr->read_format) {
+        attr->read_format = 0; /* losses cannot be read before Linux 6.0 */
         error = event_set_open(&ring->set, attr, 1, ring->cpu, threads);
-    while (error == EINVAL && ask_for_less(attr));
+    }
     if (error)
         return error;
     if (perf_evlist__mmap(ring->set.list, (int)rings->pages) == 0)
@@ -206,19 +195,17 @@ enum rings_wake event_rings_wait(struct event_rings *rings, int stop_fd, int tim
     return alive ? RINGS_RUNNING : RINGS_TARGET_GONE;
 }
 
-static void drain_ring(const struct event_rings *rings, struct ring *ring, record_handler *handle,
-                       void *context)
+static void drain_ring(struct ring *ring, record_handler *handle, void *context)
 {
     struct perf_mmap *map = perf_evlist__next_mmap(ring->set.list, NULL, false);
     if (perf_mmap__read_init(map) != 0)
         return;
-    bool has_build_ids = rings->events.items[ring->event].attr.build_id;
     for (union perf_event *record; (record = perf_mmap__read_event(map));) {
         union perf_event mended;
         if (record->header.type == PERF_RECORD_LOST)
             ring->lost_reported += record->lost.lost;
         /* Some kernels set this flag for every listener when one of them wants build ids. */
-        if (record->header.type == PERF_RECORD_MMAP2 && !has_build_ids &&
+        if (record->header.type == PERF_RECORD_MMAP2 &&
             (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) &&
             record->header.size <= sizeof(mended)) {
             record = memcpy(&mended, record, record->header.size);
@@ -234,7 +221,7 @@ void event_rings_drain(struct event_rings *rings, record_handler *handle, void *
 {
     size_t kept = 0;
     VEC_FOREACH (ring, &rings->rings) {
-        drain_ring(rings, ring, handle, context);
+        drain_ring(ring, handle, context);
         if (ring->unplugged)
             event_set_close(&ring->set);
         else

@@ -1,15 +1,10 @@
 #include "subtools/sampler/existing.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
-#include "lib/files.h"
-#include "lib/intern.h"
 #include "lib/sysroot.h"
 #include "lib/text.h"
-#include "profile/build_id.h"
 #include "subtools/counters/sideband.h"
 
 #define SYMBOL_NAME_SIZE 64
@@ -76,57 +71,4 @@ void existing_kernel_describe(record_handler *handle, void *context)
         describe_range(name, module, 0, handle, context);
     }
     VEC_FREE(&modules);
-}
-
-struct identifier {
-    struct intern files; /* by device and inode */
-    VEC(struct build_id) ids;
-    record_handler *handle;
-    void *context;
-};
-
-/* map_files reaches even a deleted file, but is only for root. */
-static struct build_id read_build_id(const struct perf_record_mmap2 *mapping)
-{
-    AUTO_FREE char *path = xasprintf("/proc/%u/map_files/%llx-%llx", mapping->pid, mapping->start,
-                                     mapping->start + mapping->len);
-    struct stat about;
-    if (stat(path, &about) != 0) {
-        free(path);
-        path = xasprintf("/proc/%u/root%s", mapping->pid, mapping->filename);
-        if (stat(path, &about) != 0 || about.st_ino != mapping->ino)
-            return (struct build_id){0};
-    }
-    AUTO_CLOSE int fd = S_ISREG(about.st_mode) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
-    return fd < 0 ? (struct build_id){0} : build_id_of_fd(fd);
-}
-
-static void identify(const union perf_event *record, size_t event, void *context)
-{
-    struct identifier *identifier = context;
-    union perf_event copy;
-    if (record->header.type == PERF_RECORD_MMAP2 && record->mmap2.ino != 0) {
-        const uint64_t key[] = {record->mmap2.maj, record->mmap2.min, record->mmap2.ino};
-        uint32_t file = intern_add(&identifier->files, key, sizeof(key));
-        VEC_EXTEND(&identifier->ids, file + 1);
-        struct build_id *id = &identifier->ids.items[file];
-        if (id->size == 0)
-            *id = read_build_id(&record->mmap2);
-        if (id->size != 0) {
-            record = memcpy(&copy, record, record->header.size);
-            copy.header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-            copy.mmap2.maj = 0; /* shares its bytes with the size and its padding */
-            copy.mmap2.build_id_size = id->size;
-            memcpy(copy.mmap2.build_id, id->bytes, sizeof(copy.mmap2.build_id));
-        }
-    }
-    identifier->handle(record, event, identifier->context);
-}
-
-void existing_processes_describe(const struct target *target, record_handler *handle, void *context)
-{
-    struct identifier identifier = {.handle = handle, .context = context};
-    sideband_describe_running(target, identify, &identifier);
-    intern_free(&identifier.files);
-    VEC_FREE(&identifier.ids);
 }

@@ -77,8 +77,6 @@ static void lay_out_rings(struct sampler_plan *plan)
     sideband_request(&listener.attr);
     cpuset_fill(&listener.cpus);
     VEC_PUSH(&plan->ring_events, listener);
-    VEC_FOREACH (event, &plan->ring_events)
-        event->attr.build_id = 1;
 
     uint64_t bytes =
         plan->settings.period ? LARGEST_RING_BYTES / 4 : plan->frequency * RING_BYTES_PER_HZ;

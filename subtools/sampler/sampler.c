@@ -9,6 +9,7 @@
 #include "lib/text.h"
 #include "subtools/counters/access.h"
 #include "subtools/counters/builtin.h"
+#include "subtools/counters/sideband.h"
 #include "subtools/sampler/data_file.h"
 #include "subtools/sampler/existing.h"
 #include "subtools/sampler/plan.h"
@@ -46,7 +47,7 @@ static void record_until_stopped(struct recording *recording, const struct sampl
     if (!plan->file_attr.exclude_kernel)
         existing_kernel_describe(keep_record, recording);
     recording->next_drain_ms = clock_monotonic_ms() + DRAIN_WHILE_DESCRIBING_MS;
-    existing_processes_describe(&plan->settings.target, keep_description, recording);
+    sideband_describe_running(&plan->settings.target, keep_description, recording);
     if (!data_file_end_round(recording->file))
         return;
     subtool_child_ready();

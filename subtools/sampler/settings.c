@@ -120,7 +120,6 @@ static const struct record_option {
     {.letter = 'P', .name = "period"},
     {.letter = 'N', .name = "no-buildid-cache"},
     {.letter = 'B', .name = "no-buildid"},
-    {.name = "buildid-mmap"},
     {.name = "sample-cpu"},
     {.name = "no-bpf-event"},
 };
