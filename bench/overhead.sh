@@ -10,9 +10,17 @@ source "$ROOT/tests/helpers/machine_tree.bash"
 perf stat -a -e cpu-clock true >/dev/null 2>&1 || skip_bench "needs a perf that may watch the machine"
 export HOME=$SCRATCH
 ROUNDS=${ROUNDS:-9}
+STEADY_SECONDS=${STEADY_SECONDS:-30}
 perf_pid=
+loads=()
+
+stop_loads() {
+    ((${#loads[@]} == 0)) || kill "${loads[@]}"
+    loads=()
+}
 
 cleanup() {
+    stop_loads
     [[ -z $perf_pid ]] || kill "$perf_pid"
     [[ ! -e run ]] || stop
 }
@@ -63,23 +71,41 @@ median() {
     sort -g | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
 }
 
-# Both record the same busy machine at once. perf's work at exit is left out, in its favour.
+# Prints the CPU time so far of perf, of the sampler, and of all the processes of the run.
+read_cpu_times() { # PID...
+    echo "$(cpu_ns "$perf_pid") $(cpu_ns "$collector") $(cpu_ns "$@")"
+}
+
+# Both record the same busy machine at once. What either does at stop is left out. The steady
+# state is long enough for perf, which writes only when a buffer is half full, to do so.
 compare_samplers() {
     start_perf
     start --subtools perf --backend builtin
-    local cpu loads=() all
+    local cpu pid all early late kib=0
+    read -ra all < <(run_processes)
     for ((cpu = 0; cpu < $(nproc); cpu++)); do
-        "$PROGRAMS/counted_load" spin 10000 &
+        "$PROGRAMS/counted_load" spin 1000000 &
         loads+=($!)
     done
-    wait "${loads[@]}"
-    read -ra all < <(run_processes)
-    figure "sampler: CPU time over perf record's, 10 s at 99 Hz" \
-        "$(calc "$(cpu_ns "$collector") / $(cpu_ns "$perf_pid")")" '<=' 1
-    figure "  with the supervisor and the keeping of symbols" \
-        "$(calc "$(cpu_ns "${all[@]}") / $(cpu_ns "$perf_pid")")"
+    sleep 10
+    read -ra early < <(read_cpu_times "${all[@]}")
+    sleep "$STEADY_SECONDS"
+    read -ra late < <(read_cpu_times "${all[@]}")
+    stop_loads
+    for pid in "${all[@]}"; do kib=$((kib + $(peak_kib "$pid"))); done
+
+    local steady_perf=$((late[0] - early[0])) everything="  with the supervisor and the symbol keeper"
+    figure "perf record: ms of CPU a second at 99 Hz, in steady state" \
+        "$(calc "$steady_perf / 1e6 / $STEADY_SECONDS")"
+    figure "sampler: CPU time over perf record's, in steady state" \
+        "$(calc "$((late[1] - early[1])) / $steady_perf")" '<=' 1
+    figure "$everything" "$(calc "$((late[2] - early[2])) / $steady_perf")"
+    figure "sampler: CPU time over perf record's, from launch" \
+        "$(calc "${late[1]} / ${late[0]}")" '<=' 1
+    figure "$everything" "$(calc "${late[2]} / ${late[0]}")"
     figure "sampler: peak memory over perf record's" \
         "$(calc "$(peak_kib "$collector") / $(peak_kib "$perf_pid")")" '<=' 0.5
+    figure "$everything" "$(calc "$kib / $(peak_kib "$perf_pid")")"
     stop_perf
     stop
 }

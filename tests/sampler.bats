@@ -174,6 +174,18 @@ has_ended() {
     perf report -i unpacked.data --header-only | grep -q '^# reference time'
 }
 
+@test "with little to record, it wakes ever more rarely" {
+    hold_load spin 1
+    start_sampler --pid "$load_pid"
+    wakeups() { awk '/^voluntary_ctxt/ { print $2 }' "/proc/$(<kerneltools-pids.txt)/status"; }
+    sleep 2.5
+    before=$(wakeups)
+    sleep 4
+    assert_between $(($(wakeups) - before)) 0 2
+    release_load
+    stop_sampler
+}
+
 @test "when the disk fills it says so, and leaves a whole file" {
     unshare --mount true 2>/dev/null || skip "mount namespaces are not allowed here"
     mkdir small

@@ -48,7 +48,7 @@ static size_t page_bytes(void)
 static int open_ring(struct event_rings *rings, struct ring *ring, struct pid_list *threads)
 {
     struct perf_event_attr *attr = &rings->events.items[ring->event].attr;
-    attr->wakeup_watermark = rings->wake_at_once ? 1 : rings->pages * page_bytes() / 4;
+    attr->wakeup_watermark = rings->wake_at_once ? 1 : rings->pages * page_bytes() / 2;
     int error = event_set_open(&ring->set, attr, 1, ring->cpu, threads);
     if (error == EINVAL && attr->read_format) {
         attr->read_format = 0; /* losses cannot be read before Linux 6.0 */
@@ -172,11 +172,8 @@ static void skip_ended_threads(struct ring *ring)
 
 enum rings_wake event_rings_wait(struct event_rings *rings, int stop_fd, int timeout_ms)
 {
-    if (rings->whole_machine) {
+    if (rings->whole_machine)
         follow_hotplug(rings);
-        if (timeout_ms < 0 || timeout_ms > HOTPLUG_CHECK_MS)
-            timeout_ms = HOTPLUG_CHECK_MS;
-    }
     rings->polled.count = 0;
     VEC_FOREACH (ring, &rings->rings)
         VEC_PUSH(&rings->polled, (struct pollfd){.fd = polled_fd(ring), .events = POLLIN});

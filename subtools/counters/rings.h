@@ -28,7 +28,7 @@ struct ring_request {
     size_t event_count;
     const struct target *target; /* only its pids matter */
     size_t ring_bytes;           /* less is taken when locked memory is short */
-    bool wake_at_once;           /* for every record, rather than for a quarter of a ring */
+    bool wake_at_once;           /* for every record, rather than for half a ring */
 };
 
 /* `record` is valid during the call. `event` is its index in the request. */
@@ -45,7 +45,8 @@ enum rings_wake {
     RINGS_TARGET_GONE, /* the watched processes and their children have all ended */
 };
 
-/* Drain after each wait, whatever it returns. `stop_fd` may be -1; so may the timeout. */
+/* Drain after each wait, whatever it returns. `stop_fd` may be -1. New CPUs are looked for only
+ * as a wait begins, so the timeout is also how long one may go unnoticed. */
 enum rings_wake event_rings_wait(struct event_rings *rings, int stop_fd, int timeout_ms);
 void event_rings_drain(struct event_rings *rings, record_handler *handle, void *context);
 

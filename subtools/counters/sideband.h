@@ -13,7 +13,7 @@ struct event_rings *sideband_open(const struct target *target);
  * now. MMAP2 records carry device and inode, with generation 0. */
 void sideband_describe_running(const struct target *target, record_handler *handle, void *context);
 
-/* Makes an event deliver these records too. Never add `build_id`: the kernel then flags the MMAP2
+/* Makes an event deliver these records too. Never add `build_id`: some kernels then flag the MMAP2
  * records of other listeners too, and their perf takes device and inode for a build id. */
 void sideband_request(struct perf_event_attr *attr);
 

@@ -70,13 +70,15 @@ static int make_fifo(const char *path)
     return mkfifo(path, 0600) == 0 ? open(path, O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC) : -1;
 }
 
-void record_request_flush(void)
+bool record_request_flush(void)
 {
     /* Any line wakes perf. One that is no command gets no answer, which nobody would read. */
     AUTO_CLOSE int fd = open(PERF_CONTROL_FIFO, O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
-    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode))
-        fd_write_all(fd, "wake\n", strlen("wake\n"));
+    if (fd < 0 || fstat(fd, &status) != 0 || !S_ISFIFO(status.st_mode))
+        return false;
+    fd_write_all(fd, "wake\n", strlen("wake\n"));
+    return true;
 }
 
 /* perf reads commands in its main loop, which it enters with its events enabled. */

@@ -16,5 +16,5 @@ struct record_fault record_try(struct subtool_run *run);
 struct record_fault record_begin(struct subtool_run *run);
 
 /* Makes perf write out what its buffers hold, which at a low rate can be minutes of samples that
- * its death would take along. Does nothing when there is no such perf. */
-void record_request_flush(void);
+ * its death would take along. False when there is no such perf. */
+bool record_request_flush(void);

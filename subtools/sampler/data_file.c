@@ -8,7 +8,7 @@
 #include "profile/perf_layout.h"
 #include "subtools/sampler/header_features.h"
 
-#define FLUSH_BYTES (256 << 10)
+#define FLUSH_BYTES (768 << 10)
 
 /* All that comes before the records. */
 struct file_start {
@@ -29,7 +29,14 @@ struct data_file {
 
 static bool write_at(const struct data_file *file, uint64_t offset, const void *bytes, size_t size)
 {
-    return lseek(file->fd, (off_t)offset, SEEK_SET) >= 0 && fd_write_all(file->fd, bytes, size);
+    for (size_t done = 0; done < size;) {
+        ssize_t written =
+            pwrite(file->fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
+        if (written <= 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
 }
 
 static bool write_start(struct data_file *file, uint64_t feature_bits)

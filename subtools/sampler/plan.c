@@ -1,5 +1,8 @@
 #include "subtools/sampler/plan.h"
 
+#include <sys/param.h>
+#include <unistd.h>
+
 #include "lib/log.h"
 #include "lib/sysroot.h"
 #include "lib/text.h"
@@ -11,8 +14,10 @@
 #define DEEPEST_STACK 480
 
 #define SMALLEST_RING_BYTES (256 << 10)
+#define ROOMY_RING_BYTES (512 << 10)
+#define MOST_CPUS_FOR_ROOMY_RINGS 32
 #define LARGEST_RING_BYTES (4 << 20)
-#define RING_BYTES_PER_HZ 128 /* about half a second of samples with stacks */
+#define RING_BYTES_PER_HZ 192 /* about a second of samples with stacks */
 
 static void ask_for_samples(const struct sampler_plan *plan, struct perf_event_attr *attr)
 {
@@ -63,6 +68,16 @@ static bool choose_event(struct sampler_plan *plan)
     return !problem;
 }
 
+/* The size sets how often the sampler wakes. perf's is too much memory on many CPUs, and is all
+ * that a user may lock, which would leave none for the symbol keeper. */
+static uint64_t least_ring_bytes(void)
+{
+    struct cpuset online;
+    bool roomy = geteuid() == 0 && cpuset_read(&online, "online") &&
+                 cpuset_count(&online) <= MOST_CPUS_FOR_ROOMY_RINGS;
+    return roomy ? ROOMY_RING_BYTES : SMALLEST_RING_BYTES;
+}
+
 static void lay_out_rings(struct sampler_plan *plan)
 {
     const struct target *target = &plan->settings.target;
@@ -80,9 +95,8 @@ static void lay_out_rings(struct sampler_plan *plan)
 
     uint64_t bytes =
         plan->settings.period ? LARGEST_RING_BYTES / 4 : plan->frequency * RING_BYTES_PER_HZ;
-    bytes = bytes < SMALLEST_RING_BYTES  ? SMALLEST_RING_BYTES
-            : bytes > LARGEST_RING_BYTES ? LARGEST_RING_BYTES
-                                         : bytes;
+    uint64_t least = least_ring_bytes();
+    bytes = MIN(MAX(bytes, least), LARGEST_RING_BYTES);
     plan->ring_bytes = plan->settings.ring_bytes ? plan->settings.ring_bytes : bytes;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "lib/clock.h"
 #include "lib/files.h"
@@ -14,7 +15,8 @@
 #include "subtools/sampler/existing.h"
 #include "subtools/sampler/plan.h"
 
-#define FLUSH_INTERVAL_MS 1000 /* the most that killing the sampler loses */
+#define SHORTEST_PAUSE_MS 1000
+#define LONGEST_PAUSE_MS 10000 /* the most that killing the sampler loses */
 #define DRAIN_WHILE_DESCRIBING_MS 20
 
 struct recording {
@@ -41,6 +43,13 @@ static void keep_description(const union perf_event *record, size_t event, void 
     recording->next_drain_ms = clock_monotonic_ms() + DRAIN_WHILE_DESCRIBING_MS;
 }
 
+/* Waking up costs more than the records do, so it becomes rarer as the recording grows. */
+static int pause_ms(int64_t began_ms)
+{
+    int64_t age_ms = clock_monotonic_ms() - began_ms;
+    return (int)MIN(MAX(age_ms, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
+}
+
 static void record_until_stopped(struct recording *recording, const struct sampler_plan *plan,
                                  int stop_fd)
 {
@@ -52,7 +61,8 @@ static void record_until_stopped(struct recording *recording, const struct sampl
         return;
     subtool_child_ready();
 
-    while (event_rings_wait(recording->rings, stop_fd, FLUSH_INTERVAL_MS) == RINGS_RUNNING) {
+    int64_t began_ms = clock_monotonic_ms();
+    while (event_rings_wait(recording->rings, stop_fd, pause_ms(began_ms)) == RINGS_RUNNING) {
         event_rings_drain(recording->rings, keep_record, recording);
         if (!data_file_end_round(recording->file))
             return;

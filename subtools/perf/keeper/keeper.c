@@ -20,6 +20,7 @@
 
 #define READY_TIMEOUT_MS 5000
 #define FLUSH_PERIOD_MS 1000
+#define IDLE_PERIOD_MS 10000 /* with no perf to wake, only new CPUs are looked for */
 #define KERNEL_DELAY_MS 1000 /* a brief run is spared the copy of kallsyms */
 #define NAP_MS 2             /* gathers the records of a burst of new processes into one wake-up */
 #define NICENESS 10
@@ -128,10 +129,8 @@ static void watch(struct keeper *keeper, struct event_rings *rings, int stop_fd)
         bool busy = work_off_backlog(keeper, false);
         int64_t now = clock_monotonic_ms();
         busy = busy || (now >= kernel_ms && stash_save_kernel(&keeper->stash));
-        if (now >= flush_ms) {
-            record_request_flush();
-            flush_ms = now + FLUSH_PERIOD_MS;
-        }
+        if (now >= flush_ms)
+            flush_ms = now + (record_request_flush() ? FLUSH_PERIOD_MS : IDLE_PERIOD_MS);
         int64_t wake_ms = jit_copy_due(&keeper->jit, &keeper->stash, now, flush_ms);
         int timeout_ms = busy ? 0 : (int)(wake_ms - now);
         if (rings) {

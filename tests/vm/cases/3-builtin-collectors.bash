@@ -5,9 +5,10 @@
 replug_under_builtin_collectors() {
     kerneltools-start --subtools perf,perf-stat --backend builtin --perf-archive OFF \
         --perf-frequency 20 --interval 2 --stat-events cpu-clock
+    local began=$SECONDS
     echo 0 >/sys/devices/system/cpu/cpu3/online
     echo 1 >/sys/devices/system/cpu/cpu3/online
-    sleep 3
+    sleep $((SECONDS - began < 8 ? SECONDS - began + 3 : 11)) # the sampler's next update
     local since=$((${EPOCHREALTIME/./} / 1000))
     taskset -c 3 bash -c 'while ((SECONDS < 4)); do :; done'
     kerneltools-stop
