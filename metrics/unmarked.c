@@ -79,7 +79,8 @@ enum summary_rows unmarked_summary_rows(const struct table *block, bool header_r
 
     /* The summaries of a steady load are close to their own mean too. */
     bool telling = evidence.varies && block->rows.count > 2 && (evidence.adds_up || !spans);
-    bool agrees = !evidence.differs && (header_repeats || telling);
+    bool one_package = evidence.adds_up && !evidence.varies && !spans;
+    bool agrees = !evidence.differs && (header_repeats || telling || one_package);
     bool one_chosen_cpu = header_repeats && block->rows.count == 2;
     bool first_only = agrees || one_chosen_cpu;
     faults_note(faults, 0,

@@ -252,6 +252,9 @@ END
     convert 0 log
     assert_values cpu-busy-pct any "0.2 0.5"
     assert_contains "$stderr" "assumed that the first row below each header"
+    write_log <<<$'PkgTmp PkgWatt\n50 12.34\n50 12.34'
+    convert 0 log
+    assert_values package-power-watt any 12.34
     write_log <<<$'Busy% PkgWatt\n20.00 9.00\n70.00 9.00\n30.00'
     convert 0 log
     assert_values cpu-busy-pct any 0.2
