@@ -49,8 +49,8 @@ static struct writer *writer_new(const char *path, char *temporary, int fd,
         .temporary = temporary,
         .fd = fd,
         .durable = options.durable && temporary,
-        .encoder =
-            encoder_new(options.codec, options.threads ? options.threads : parallel_cpus(), fd),
+        .encoder = encoder_new(options.codec, options.threads ? options.threads : parallel_cpus(),
+                               options.numeric, fd),
     };
     return writer;
 }
@@ -190,7 +190,8 @@ enum status writer_compress(const char *path, unsigned threads)
         return STATUS_FAILED;
     }
     AUTO_FREE char *target = xasprintf("%s.xz", path);
-    struct writer *writer = writer_open(target, (struct writer_options){CODEC_XZ, threads, true});
+    struct writer *writer = writer_open(
+        target, (struct writer_options){.codec = CODEC_XZ, .threads = threads, .durable = true});
     if (!writer)
         return STATUS_FAILED;
 

@@ -16,6 +16,7 @@ struct writer_options {
     enum codec codec;
     unsigned threads; /* for xz and bzip2; 0 is every CPU this process may use */
     bool durable;     /* on disk before the commit returns: for the only copy of something */
+    bool numeric;     /* short lines of numbers, for which xz has faster settings */
 };
 
 /* "-" is standard output. NULL on failure. */

@@ -46,11 +46,12 @@ struct crucible_sink {
 };
 
 static struct writer *open_file(const struct crucible_sink *sink, const char *source,
-                                const char *kind, unsigned threads)
+                                const char *kind, unsigned threads, bool numeric)
 {
     AUTO_FREE char *name = xasprintf("metric-data-%s.%s.xz", source, kind);
     AUTO_FREE char *path = path_join(sink->folder, name);
-    return writer_open(path, (struct writer_options){.codec = CODEC_XZ, .threads = threads});
+    return writer_open(
+        path, (struct writer_options){.codec = CODEC_XZ, .threads = threads, .numeric = numeric});
 }
 
 static struct source *source_for(struct crucible_sink *sink, const char *name)
@@ -59,8 +60,8 @@ static struct source *source_for(struct crucible_sink *sink, const char *name)
         if (text_equal(source->name, name))
             return source;
     struct source source = {.name = xstrdup(name), .buffer = xmalloc(BUFFER_SIZE + LINE_ROOM)};
-    source.json = open_file(sink, name, "json", 1);
-    source.csv = source.json ? open_file(sink, name, "csv", sink->threads) : NULL;
+    source.json = open_file(sink, name, "json", 1, false);
+    source.csv = source.json ? open_file(sink, name, "csv", sink->threads, true) : NULL;
     VEC_PUSH(&sink->sources, source);
     return &sink->sources.items[sink->sources.count - 1];
 }

@@ -138,8 +138,9 @@ static void copy_one(size_t index, void *context)
     const struct plan *plan = context;
     struct copy *copy = &plan->copies.items[index];
     copy->status = STATUS_FAILED;
-    struct writer *writer =
-        writer_open(copy->destination, (struct writer_options){CODEC_XZ, plan->threads_each, true});
+    struct writer *writer = writer_open(
+        copy->destination,
+        (struct writer_options){.codec = CODEC_XZ, .threads = plan->threads_each, .durable = true});
     if (!writer)
         return;
     AUTO_CLOSE int fd = open(copy->source, O_RDONLY | O_CLOEXEC);

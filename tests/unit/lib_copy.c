@@ -37,7 +37,8 @@ int main(int argc, char **argv)
                                                       : CODEC_PLAIN;
     struct reader *reader = reader_open(argv[3]);
     struct writer *writer =
-        reader ? writer_open(argv[4], (struct writer_options){codec, threads, false}) : NULL;
+        reader ? writer_open(argv[4], (struct writer_options){.codec = codec, .threads = threads})
+               : NULL;
     enum status status = STATUS_FAILED;
     if (writer) {
         bool sound = (text_equal(argv[1], "lines") ? copy_lines : copy_bytes)(reader, writer);
