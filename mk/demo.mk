@@ -1,8 +1,9 @@
 # Profiles a small bundled workload into demo-run/.
 
+# Optimised, its leaf functions would have no frame, and their callers would be missing from stacks.
 $(BUILD)/demo/word-stats: demo/word_stats.c
 	@mkdir -p $(@D)
-	@$(CC) $(PROJECT_CPPFLAGS) $(WARNINGS) -O1 -g -fno-inline -fno-omit-frame-pointer $< -o $@
+	@$(CC) $(PROJECT_CPPFLAGS) $(WARNINGS) -O0 -g $< -o $@
 
 test-programs: $(BUILD)/demo/word-stats
 

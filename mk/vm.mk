@@ -3,5 +3,5 @@
 VM_TESTS ?= $(sort $(wildcard tests/vm/cases/*.bash))
 
 .PHONY: test-vm
-test-vm: all
+test-vm: all $(BUILD)/demo/word-stats
 	@$(TEST_ENVIRONMENT) tests/vm/run $(VM_TESTS)
