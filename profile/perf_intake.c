@@ -124,7 +124,9 @@ static void take_sample(struct intake *intake, struct perf_event_header record, 
         intake->undecodable++;
         return;
     }
-    intake->last_time = fields.time;
+    if (fields.event->attr.sample_type & PERF_SAMPLE_TIME)
+        intake->last_time = fields.time;
+    fields.time = intake->last_time;
     if (perf_sample_has_counters(&fields))
         queue_counters(intake, record, &fields);
     else

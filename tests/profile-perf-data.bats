@@ -147,6 +147,17 @@ PY
     assert_equal "$(fields perf.data 7)" "app;[a]|app;[new]"
 }
 
+@test "samples of an event without times keep their place among the others" {
+    craft <<'PY'
+r = app(Event("timed", USUAL | IDENTIFIER, 5), Event("untimed", IP | TID | IDENTIFIER, 6, period=1))
+r.mmap(7, 0x1000, 0x1000, "/absent/new", time=15)
+r.sample(7, 20, 0x1000)
+r.sample(7, 0, 0x1000, event=1)
+r.save()
+PY
+    assert_equal "$(fields perf.data 5,7)" "timed app;[new]|untimed app;[new]"
+}
+
 @test "fork copies mappings, threads share them, exec renames, and a reused pid starts afresh" {
     craft <<'PY'
 r = app()
