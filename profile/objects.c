@@ -190,6 +190,22 @@ static uint32_t unresolved_frame(struct objects *objects, struct object *object,
     return object->unresolved_plus_one - 1;
 }
 
+static uint64_t file_offset(const struct mapping *mapping, uint64_t address)
+{
+    uint64_t base = mapping->object->origin.kind == OBJECT_VDSO ? 0 : mapping->offset;
+    return address - mapping->start + base;
+}
+
+struct symbol_query objects_foresee(const struct objects *objects, const struct mapping *mapping,
+                                    uint64_t address)
+{
+    const struct object *object = mapping->object;
+    const struct kernel_symbols *kernel = &objects->kernel_symbols;
+    if (!object || object->origin.kind == OBJECT_KERNEL || object->origin.kind == OBJECT_MODULE)
+        return (struct symbol_query){&kernel->table, address + kernel->shift};
+    return binary_query(&object->stand_in->binary, file_offset(mapping, address));
+}
+
 uint32_t objects_name_user(struct objects *objects, const struct mapping *mapping, uint64_t address,
                            uint64_t time, bool *varies)
 {
@@ -202,8 +218,7 @@ uint32_t objects_name_user(struct objects *objects, const struct mapping *mappin
                     : unresolved_frame(objects, object, FRAME_JIT, object->jit.functions.count,
                                        false);
     }
-    uint64_t base = object->origin.kind == OBJECT_VDSO ? 0 : mapping->offset;
-    struct symbol *symbol = binary_find(&object->binary, address - mapping->start + base);
+    struct symbol *symbol = binary_find(&object->binary, file_offset(mapping, address));
     return symbol ? frame_of_symbol(objects, symbol, object->origin.name, 0)
                   : unresolved_frame(objects, object, 0, object->binary.file.elf,
                                      object->binary.saw_other_build);
@@ -214,7 +229,7 @@ uint32_t objects_name_kernel(struct objects *objects, const struct mapping *mapp
 {
     if (!objects->kernel)
         objects_add(objects, (struct object_origin){.kind = OBJECT_KERNEL, .name = KERNEL_OBJECT});
-    struct object *object = mapping ? mapping->object : objects->kernel;
+    struct object *object = mapping->object ? mapping->object : objects->kernel;
     if (object->origin.kind == OBJECT_KERNEL_FUNCTION) {
         const char *name = object->origin.name;
         return profile_add_frame(objects->profile, name,

@@ -31,9 +31,13 @@ struct object *objects_add(struct objects *objects, struct object_origin origin)
 uint32_t objects_name_user(struct objects *objects, const struct mapping *mapping, uint64_t address,
                            uint64_t time, bool *varies);
 
-/* `mapping` is NULL where the recording has none. */
+/* `mapping` has no object where the recording has none. */
 uint32_t objects_name_kernel(struct objects *objects, const struct mapping *mapping,
                              uint64_t address);
+
+/* The search that naming the address would make, as far as its object has been loaded. */
+struct symbol_query objects_foresee(const struct objects *objects, const struct mapping *mapping,
+                                    uint64_t address);
 
 /* Lists the objects that were hit, and those whose name is among the texts of `also`. */
 void objects_report(struct objects *objects, const struct profile *also,

@@ -229,7 +229,7 @@ enum status perf_intake_run(struct byte_stream *stream, struct perf_header *head
     };
     enum status status = perf_records_walk(stream, header, take_record, &intake);
     perf_order_finish(&intake.order);
-    perf_replay_declare_events(replay);
+    perf_replay_finish(replay);
     intern_free(&intake.counters);
     VEC_FREE(&intake.counter_values);
     replay->facts->lost_samples =

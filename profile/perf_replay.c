@@ -16,7 +16,7 @@ void perf_replay_init(struct perf_replay *replay, struct profile *profile,
     replay->tasks.profile = profile;
     replay->objects =
         (struct objects){.profile = profile, .header = replay->header, .sources = sources};
-    replay->namer.objects = &replay->objects;
+    replay->namer = (struct stack_namer){.objects = &replay->objects, .consumer = replay->consumer};
 }
 
 /* In pipe mode the header arrives among the records, so this waits until they are acted on. */
@@ -34,7 +34,7 @@ static void study_header(struct perf_replay *replay)
         header->hostname && uname(&machine) == 0 && text_equal(header->hostname, machine.nodename);
 }
 
-void perf_replay_declare_events(struct perf_replay *replay)
+static void declare_events(struct perf_replay *replay)
 {
     struct profile *profile = replay->tasks.profile;
     if (!replay->profile_events.count)
@@ -54,7 +54,7 @@ static void replay_sample(struct perf_replay *replay, uint64_t time,
                           const struct replay_sample *raw)
 {
     if (raw->event >= replay->profile_events.count)
-        perf_replay_declare_events(replay);
+        declare_events(replay);
     const struct task *task = tasks_get(&replay->tasks, raw->pid, raw->tid);
     struct profile_sample sample = {
         .time_ns = replay->facts->has_time ? wall_clock_convert(&replay->clock, time) : 0,
@@ -65,10 +65,9 @@ static void replay_sample(struct perf_replay *replay, uint64_t time,
         .tid = raw->tid < 0 ? -1 : raw->tid,
         .comm = task->comm,
         .event = replay->profile_events.items[raw->event],
-        .stack = stack_namer_name(&replay->namer, task->process, raw->chain, raw->length, time),
     };
     replay->samples++;
-    replay->consumer.sample(replay->consumer.context, &sample);
+    stack_namer_add(&replay->namer, &sample, task->process, raw->chain, raw->length, time);
 }
 
 static void map_kernel(struct perf_replay *replay, struct object_origin origin)
@@ -174,6 +173,12 @@ void perf_replay_record(void *context, uint64_t time, const void *item)
         replay_rename(replay, bytes);
     else
         replay_fork_or_exit(replay, bytes);
+}
+
+void perf_replay_finish(struct perf_replay *replay)
+{
+    stack_namer_flush(&replay->namer);
+    declare_events(replay);
 }
 
 void perf_replay_free(struct perf_replay *replay)

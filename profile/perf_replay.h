@@ -11,7 +11,7 @@ struct replay_sample {
     uint64_t period;
     int32_t pid, tid, cpu;
     uint16_t event, length;
-    uint64_t chain[]; /* as stack_namer_name() takes it */
+    uint64_t chain[]; /* as stack_namer_add() takes it */
 };
 
 struct perf_replay {
@@ -38,7 +38,7 @@ bool perf_replay_wants(uint32_t type);
 /* A `deliver` function for perf_order.h; `context` is the replay. */
 void perf_replay_record(void *context, uint64_t time, const void *item);
 
-/* Tells the profile and the facts of events that no sample has made known. */
-void perf_replay_declare_events(struct perf_replay *replay);
+/* Hands on the last samples, and declares the events that no sample has made known. */
+void perf_replay_finish(struct perf_replay *replay);
 
 void perf_replay_free(struct perf_replay *replay);

@@ -8,6 +8,7 @@
 
 #define NESTING_LIMIT 1024 /* symbols to step back over in search of one that encloses them */
 #define DIGIT_BITS 11
+#define PREFETCH_LIMIT 16 /* symbols of one slice */
 
 /* A stable radix sort, over only the digits in which addresses differ: large programs have
  * hundreds of thousands of symbols, of which a profile hits few. */
@@ -120,14 +121,38 @@ static struct symbol *settle_aliases(const struct symbol_table *table, struct sy
     return last;
 }
 
-struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+/* How many symbols start before the address's slice, and then before the next. May be NULL. */
+static const uint32_t *slice_of(const struct symbol_table *table, uint64_t address)
 {
-    if (!table->before_slice.count || address < table->symbols.items[0].start)
+    if (!table || !table->before_slice.count || address < table->symbols.items[0].start)
         return NULL;
     uint64_t slice = (address - table->symbols.items[0].start) >> table->slice_bits;
-    if (slice > table->before_slice.count - 2)
-        slice = table->before_slice.count - 2;
-    size_t low = table->before_slice.items[slice], high = table->before_slice.items[slice + 1];
+    size_t last = table->before_slice.count - 2;
+    return &table->before_slice.items[slice < last ? slice : last];
+}
+
+void symbol_query_prefetch_index(struct symbol_query query)
+{
+    const uint32_t *slice = slice_of(query.table, query.address);
+    if (slice)
+        __builtin_prefetch(slice);
+}
+
+void symbol_query_prefetch_symbols(struct symbol_query query)
+{
+    const uint32_t *slice = slice_of(query.table, query.address);
+    if (!slice || slice[1] - slice[0] > PREFETCH_LIMIT)
+        return;
+    for (size_t i = slice[0] ? slice[0] - 1 : 0; i < slice[1]; i++)
+        __builtin_prefetch(&query.table->symbols.items[i]);
+}
+
+struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+    const uint32_t *slice = slice_of(table, address);
+    if (!slice)
+        return NULL;
+    size_t low = slice[0], high = slice[1];
     while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (table->symbols.items[middle].start > address)

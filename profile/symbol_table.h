@@ -37,6 +37,16 @@ void symbol_table_finish(struct symbol_table *table);
 /* Among aliases, picks the one that perf would show. NULL when no symbol covers the address. */
 struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 
+/* A symbol_table_find() that is to come; `table` may be NULL. Taking many queries through the first
+ * of these steps, and then through the second, has their memory fetched side by side. */
+struct symbol_query {
+    const struct symbol_table *table;
+    uint64_t address;
+};
+
+void symbol_query_prefetch_index(struct symbol_query query);
+void symbol_query_prefetch_symbols(struct symbol_query query);
+
 /* The address of the first symbol with that name, or 0. Takes time linear in the table. */
 uint64_t symbol_table_address_of(const struct symbol_table *table, const char *name);
 
