@@ -9,6 +9,8 @@
 #include "profile/input.h"
 #include "views/events.h"
 
+#define BATCH_SAMPLES 64
+
 struct pending_key {
     uint32_t comm, stack, event;
 };
@@ -31,14 +33,21 @@ struct aggregate_pending {
     VEC(struct pending_count) counts;
     VEC(struct pending_event) events;
     VEC(uint32_t) last_by_stack; /* a stack mostly comes with the command it had before */
+    struct pending_count batch[BATCH_SAMPLES];
+    size_t batched;
 };
+
+static uint32_t *last_of_stack(struct aggregate_pending *pending, uint32_t stack)
+{
+    /* Sized by the counts, not the profile: each of many phases sees few of its stacks. */
+    size_t slot = stack & (UINT64_MAX >> __builtin_clzll(2 * pending->counts.count + 1));
+    VEC_EXTEND(&pending->last_by_stack, slot + 1);
+    return &pending->last_by_stack.items[slot];
+}
 
 static struct pending_count *count_of(struct aggregate_pending *pending, struct pending_key key)
 {
-    /* Sized by the counts, not the profile: each of many phases sees few of its stacks. */
-    size_t slot = key.stack & (UINT64_MAX >> __builtin_clzll(2 * pending->counts.count + 1));
-    VEC_EXTEND(&pending->last_by_stack, slot + 1);
-    uint32_t *at = &pending->last_by_stack.items[slot];
+    uint32_t *at = last_of_stack(pending, key.stack);
     if (*at >= pending->counts.count ||
         memcmp(&pending->counts.items[*at].key, &key, sizeof(key)) != 0) {
         *at = intern_add(&pending->index, &key, sizeof(key));
@@ -48,6 +57,25 @@ static struct pending_count *count_of(struct aggregate_pending *pending, struct 
     return &pending->counts.items[*at];
 }
 
+/* Counting is mostly waiting for memory, and the waits of a batch overlap. */
+static void count_batch(struct aggregate_pending *pending)
+{
+    const struct pending_count *end = pending->batch + pending->batched;
+    for (const struct pending_count *more = pending->batch; more < end; more++) {
+        uint32_t at = *last_of_stack(pending, more->key.stack);
+        if (at) /* 0 is mostly a stack not seen before */
+            __builtin_prefetch(&pending->counts.items[at]);
+        else
+            intern_prefetch(&pending->index, &more->key, sizeof(more->key));
+    }
+    for (const struct pending_count *more = pending->batch; more < end; more++) {
+        struct pending_count *count = count_of(pending, more->key);
+        count->samples += more->samples;
+        count->periods += more->periods;
+    }
+    pending->batched = 0;
+}
+
 void aggregate_sample(void *context, const struct profile_sample *sample)
 {
     struct aggregate *aggregate = context;
@@ -55,10 +83,10 @@ void aggregate_sample(void *context, const struct profile_sample *sample)
         aggregate->pending = xcalloc(1, sizeof(*aggregate->pending));
     struct aggregate_pending *pending = aggregate->pending;
 
-    struct pending_count *count =
-        count_of(pending, (struct pending_key){sample->comm, sample->stack, sample->event});
-    count->samples += sample->count;
-    count->periods += sample->period;
+    pending->batch[pending->batched++] = (struct pending_count){
+        {sample->comm, sample->stack, sample->event}, sample->count, sample->period};
+    if (pending->batched == BATCH_SAMPLES)
+        count_batch(pending);
 
     VEC_EXTEND(&pending->events, (size_t)sample->event + 1);
     struct pending_event *event = &pending->events.items[sample->event];
@@ -173,6 +201,7 @@ void aggregate_end_run(struct aggregate *aggregate, const struct run *run,
         aggregate->throttles += facts->throttles;
     }
     if (selection && aggregate->pending) {
+        count_batch(aggregate->pending);
         intern_free(&aggregate->pending->index); /* lowers the peak */
         struct weight earlier_runs = aggregate->total;
         count_events(aggregate, selection);
