@@ -28,7 +28,7 @@ stop_sampler() { # [EXIT_CODE]
 }
 
 script() {
-    perf script -f -i unpacked.data "$@"
+    perf script -f --no-inline -i unpacked.data "$@"
 }
 
 # How many milliseconds perf finds in a function, at 1000 Hz.
@@ -55,7 +55,7 @@ has_ended() {
     script --pid "$pid" -F ip,sym | grep -A 1 spin_major | grep -qw main
     script -G -F ip,sym,dso | grep -F '[kernel.kallsyms]' | grep -qvF '[unknown]'
 
-    perf report -i unpacked.data --stdio --no-children -g none --sort comm,sym >report.txt 2>errors.txt
+    perf report -i unpacked.data --stdio --no-inline --no-children -g none --sort comm,sym >report.txt 2>errors.txt
     assert_equal "$(<errors.txt)" ""
     grep -q 'counted_load.*spin_major' report.txt
     grep -qE "of event '(cycles|cpu-clock)'" report.txt
