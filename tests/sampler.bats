@@ -161,6 +161,23 @@ has_ended() {
     assert_equal "$(script -G -F ip 2>/dev/null | wc -l)" "$kept"
 }
 
+@test "records that wrap around the ring, in long runs and short, are each stored once" {
+    local pages kept
+    for pages in 4 64; do
+        mkdir "$BATS_TEST_TMPDIR/$pages"
+        cd "$BATS_TEST_TMPDIR/$pages"
+        hold_load touch 20000
+        start_sampler --pid "$load_pid" --record-opts "-e page-faults -c 1 -m $pages"
+        release_load
+        kerneltools-stop || assert_equal $? 3
+        xz -dc perf.data.xz >unpacked.data
+        kept=$(subtool_field perf .details.samples)
+        assert_equal "$(script -G --ns -F time 2>/dev/null | sort -u | wc -l)" "$kept"
+        printf '6.0\n%s\n' "$(uname -r)" | sort -CV || continue
+        assert_between $((kept + $(subtool_field perf '.details["lost-samples"]'))) 20000 20100
+    done
+}
+
 @test "a killed sampler's file is whole, with its wall-clock reference" {
     hold_load spin 200
     pid=$load_pid

@@ -192,39 +192,94 @@ enum rings_wake event_rings_wait(struct event_rings *rings, int stop_fd, int tim
     return alive ? RINGS_RUNNING : RINGS_TARGET_GONE;
 }
 
-static void drain_ring(struct ring *ring, record_handler *handle, void *context)
+/* NULL when none is left. The record is in the ring, unless it wraps or had to go to `mended`. */
+static const union perf_event *next_record(struct ring *ring, struct perf_mmap *map,
+                                           union perf_event *mended)
+{
+    const union perf_event *record = perf_mmap__read_event(map);
+    if (record && record->header.type == PERF_RECORD_LOST)
+        ring->lost_reported += record->lost.lost;
+    /* Some kernels set this flag for every listener when one of them wants build ids. */
+    if (!record || record->header.type != PERF_RECORD_MMAP2 ||
+        !(record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) ||
+        record->header.size > sizeof(*mended))
+        return record;
+    memcpy(mended, record, record->header.size);
+    mended->header.misc &= ~PERF_RECORD_MISC_MMAP_BUILD_ID;
+    return mended;
+}
+
+static struct perf_mmap *begin_reading(const struct ring *ring)
 {
     struct perf_mmap *map = perf_evlist__next_mmap(ring->set.list, NULL, false);
-    if (perf_mmap__read_init(map) != 0)
+    return perf_mmap__read_init(map) == 0 ? map : NULL;
+}
+
+static void drain_records(struct ring *ring, record_handler *handle, void *context)
+{
+    struct perf_mmap *map = begin_reading(ring);
+    if (!map)
         return;
-    for (union perf_event *record; (record = perf_mmap__read_event(map));) {
-        union perf_event mended;
-        if (record->header.type == PERF_RECORD_LOST)
-            ring->lost_reported += record->lost.lost;
-        /* Some kernels set this flag for every listener when one of them wants build ids. */
-        if (record->header.type == PERF_RECORD_MMAP2 &&
-            (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) &&
-            record->header.size <= sizeof(mended)) {
-            record = memcpy(&mended, record, record->header.size);
-            record->header.misc &= ~PERF_RECORD_MISC_MMAP_BUILD_ID;
-        }
+    union perf_event mended;
+    for (const union perf_event *record; (record = next_record(ring, map, &mended));) {
         handle(record, ring->event, context);
         perf_mmap__consume(map);
     }
     perf_mmap__read_done(map);
 }
 
-void event_rings_drain(struct event_rings *rings, record_handler *handle, void *context)
+/* The kernel gets the room back only at the end, so no second record can wrap meanwhile. */
+static void drain_spans(struct ring *ring, span_handler *handle, void *context)
+{
+    struct perf_mmap *map = begin_reading(ring);
+    if (!map)
+        return;
+    union perf_event mended;
+    const char *span = NULL;
+    size_t size = 0;
+    for (const union perf_event *record; (record = next_record(ring, map, &mended));) {
+        if (size && (const char *)record != span + size) {
+            handle(span, size, context);
+            size = 0;
+        }
+        if (record == &mended) {
+            handle(record, record->header.size, context);
+            continue;
+        }
+        if (!size)
+            span = (const char *)record;
+        size += record->header.size;
+    }
+    if (size)
+        handle(span, size, context);
+    perf_mmap__consume(map);
+    perf_mmap__read_done(map);
+}
+
+static void close_unplugged(struct event_rings *rings)
 {
     size_t kept = 0;
     VEC_FOREACH (ring, &rings->rings) {
-        drain_ring(ring, handle, context);
         if (ring->unplugged)
             event_set_close(&ring->set);
         else
             rings->rings.items[kept++] = *ring;
     }
     rings->rings.count = kept;
+}
+
+void event_rings_drain(struct event_rings *rings, record_handler *handle, void *context)
+{
+    VEC_FOREACH (ring, &rings->rings)
+        drain_records(ring, handle, context);
+    close_unplugged(rings);
+}
+
+void event_rings_drain_spans(struct event_rings *rings, span_handler *handle, void *context)
+{
+    VEC_FOREACH (ring, &rings->rings)
+        drain_spans(ring, handle, context);
+    close_unplugged(rings);
 }
 
 static void report_last_losses(const struct ring *ring, record_handler *handle, void *context)

@@ -50,6 +50,10 @@ enum rings_wake {
 enum rings_wake event_rings_wait(struct event_rings *rings, int stop_fd, int timeout_ms);
 void event_rings_drain(struct event_rings *rings, record_handler *handle, void *context);
 
+/* Drains in runs of whole records, where they lie, for a caller that only stores them. */
+typedef void span_handler(const void *records, size_t size, void *context);
+void event_rings_drain_spans(struct event_rings *rings, span_handler *handle, void *context);
+
 /* Ends recording and drains. Losses that the kernel had no room left to report are handed
  * over as PERF_RECORD_LOST, where it counts them (Linux 6.0). */
 void event_rings_finish(struct event_rings *rings, record_handler *handle, void *context);

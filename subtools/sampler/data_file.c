@@ -8,7 +8,8 @@
 #include "profile/perf_layout.h"
 #include "subtools/sampler/header_features.h"
 
-#define FLUSH_BYTES (768 << 10)
+#define FLUSH_BYTES (256 << 10)
+#define UNCOPIED_BYTES (32 << 10) /* from here on, a write is cheaper than a copy */
 
 /* All that comes before the records. */
 struct file_start {
@@ -45,14 +46,18 @@ static bool write_start(struct data_file *file, uint64_t feature_bits)
     return write_at(file, 0, &file->start, sizeof(file->start));
 }
 
-/* New records go where the features were, so the header disowns those meanwhile. */
-static bool write_pending(struct data_file *file)
+/* Writes what is pending and then `more`. Those go where the features were, so the header
+ * disowns the features meanwhile. */
+static bool write_records(struct data_file *file, const void *more, size_t size)
 {
     uint64_t end = file->start.header.data.offset + file->start.header.data.size;
-    size_t added = file->pending.length;
+    size_t waiting = file->pending.length, added = waiting + size;
     header_features_append(&file->features, end + added, &file->pending);
-    bool written =
-        write_start(file, 0) && write_at(file, end, file->pending.data, file->pending.length);
+    const char *bytes = file->pending.data;
+    size_t first = size ? waiting : 0; /* with nothing between them, one write does for both */
+    bool written = write_start(file, 0) && write_at(file, end, bytes, first) &&
+                   write_at(file, end + first, more, size) &&
+                   write_at(file, end + first + size, bytes + first, file->pending.length - first);
     strbuf_clear(&file->pending);
     if (!written)
         return false;
@@ -60,13 +65,13 @@ static bool write_pending(struct data_file *file)
     return write_start(file, file->features.bits);
 }
 
-static void flush(struct data_file *file)
+static void flush(struct data_file *file, const void *more, size_t size)
 {
-    if (file->failed || write_pending(file))
+    if (file->failed || write_records(file, more, size))
         return;
     log_error("cannot write %s: %m; free some space or choose another --output-dir", file->path);
     file->failed = true;
-    write_pending(file); /* puts the features back, in space that the file already has */
+    write_records(file, NULL, 0); /* puts the features back, in space that the file already has */
 }
 
 struct data_file *data_file_create(const char *path, const struct perf_event_attr *attr,
@@ -98,14 +103,15 @@ struct data_file *data_file_create(const char *path, const struct perf_event_att
     return file;
 }
 
-void data_file_add(struct data_file *file, const union perf_event *record)
+void data_file_add(struct data_file *file, const void *records, size_t size)
 {
     if (file->failed)
         return;
-    strbuf_append(&file->pending, record, record->header.size);
     file->round_has_records = true;
-    if (file->pending.length >= FLUSH_BYTES)
-        flush(file);
+    if (size >= UNCOPIED_BYTES || file->pending.length >= FLUSH_BYTES)
+        flush(file, records, size);
+    else
+        strbuf_append(&file->pending, records, size);
 }
 
 bool data_file_end_round(struct data_file *file)
@@ -114,7 +120,7 @@ bool data_file_end_round(struct data_file *file)
         struct perf_event_header mark = {.type = PERF_RECORD_FINISHED_ROUND, .size = sizeof(mark)};
         strbuf_append(&file->pending, &mark, sizeof(mark));
         file->round_has_records = false;
-        flush(file);
+        flush(file, NULL, 0);
     }
     return !file->failed;
 }

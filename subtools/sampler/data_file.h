@@ -11,7 +11,7 @@ struct data_file;
 struct data_file *data_file_create(const char *path, const struct perf_event_attr *attr,
                                    const char *event_name);
 
-void data_file_add(struct data_file *file, const union perf_event *record);
+void data_file_add(struct data_file *file, const void *records, size_t size);
 
 /* Tells readers that every ring has been drained once more, and flushes. False on error. */
 bool data_file_end_round(struct data_file *file);

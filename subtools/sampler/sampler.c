@@ -25,10 +25,15 @@ struct recording {
     int64_t next_drain_ms;
 };
 
+static void keep_span(const void *records, size_t size, void *context)
+{
+    data_file_add(((struct recording *)context)->file, records, size);
+}
+
 static void keep_record(const union perf_event *record, size_t event, void *context)
 {
     (void)event;
-    data_file_add(((struct recording *)context)->file, record);
+    keep_span(record, record->header.size, context);
 }
 
 /* Describing a crowded machine takes longer than the rings last. No round is ended meanwhile,
@@ -39,7 +44,7 @@ static void keep_description(const union perf_event *record, size_t event, void 
     keep_record(record, event, recording);
     if (clock_monotonic_ms() < recording->next_drain_ms)
         return;
-    event_rings_drain(recording->rings, keep_record, recording);
+    event_rings_drain_spans(recording->rings, keep_span, recording);
     recording->next_drain_ms = clock_monotonic_ms() + DRAIN_WHILE_DESCRIBING_MS;
 }
 
@@ -63,7 +68,7 @@ static void record_until_stopped(struct recording *recording, const struct sampl
 
     int64_t began_ms = clock_monotonic_ms();
     while (event_rings_wait(recording->rings, stop_fd, pause_ms(began_ms)) == RINGS_RUNNING) {
-        event_rings_drain(recording->rings, keep_record, recording);
+        event_rings_drain_spans(recording->rings, keep_span, recording);
         if (!data_file_end_round(recording->file))
             return;
     }
