@@ -13,6 +13,8 @@
 
 #define HOTPLUG_CHECK_MS 1000
 #define FEWEST_PAGES 2
+#define CACHE_LINE_BYTES 64
+#define FETCH_AHEAD_BYTES 2048
 
 struct ring {
     struct event_set set;
@@ -228,6 +230,13 @@ static void drain_records(struct ring *ring, record_handler *handle, void *conte
     perf_mmap__read_done(map);
 }
 
+/* Each record's size leads to the next, so a cold ring would be read one cache miss at a time. */
+static void fetch_ahead(const union perf_event *record)
+{
+    for (size_t at = 0; at < record->header.size; at += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)record + FETCH_AHEAD_BYTES + at);
+}
+
 /* The kernel gets the room back only at the end, so no second record can wrap meanwhile. */
 static void drain_spans(struct ring *ring, span_handler *handle, void *context)
 {
@@ -246,6 +255,7 @@ static void drain_spans(struct ring *ring, span_handler *handle, void *context)
             handle(record, record->header.size, context);
             continue;
         }
+        fetch_ahead(record);
         if (!size)
             span = (const char *)record;
         size += record->header.size;
