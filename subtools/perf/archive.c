@@ -8,6 +8,7 @@
 #include "lib/intern.h"
 #include "lib/tar.h"
 #include "lib/text.h"
+#include "subtools/perf/exports.h"
 #include "subtools/perf/keeper/stash.h"
 #include "subtools/perf/names.h"
 #include "subtools/perf/slim_elf.h"
@@ -64,6 +65,8 @@ static bool add_slim(struct archive *archive, const char *name, const char *path
     AUTO_CLOSE int copy = slim ? file_create(SLIM_FILE) : -1;
     bool slimmed = copy >= 0 && slim_elf_write(slim, copy);
     slim_elf_delete(slim);
+    if (slimmed)
+        exports_blank_repeated(SLIM_FILE);
     return tar_add_file(archive->tar, name, slimmed ? SLIM_FILE : path);
 }
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "lib/files.h"
+#include "subtools/perf/exports.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -13,8 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!fd_write_all(input, data, size))
         abort();
     struct slim_elf *slim = slim_elf_plan(input, size % 2);
-    if (slim)
-        slim_elf_write(slim, output);
+    AUTO_FREE char *copy = xasprintf("/proc/self/fd/%d", output);
+    if (slim && slim_elf_write(slim, output))
+        exports_blank_repeated(copy);
     slim_elf_delete(slim);
     return 0;
 }
