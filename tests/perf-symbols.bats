@@ -60,12 +60,14 @@ is_saved() { # BINARY
     mkdir image
     echo 'function spinInScript(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) | 0; return s; }
         for (let s = 0; process.cpuUsage().user < 5e5;) s += spinInScript(1e6);' >image/spin.js
-    local flag
+    local flag afterwards
     for flag in --perf-basic-prof --perf-prof; do
+        # Node writes out its jitdump only as it ends, so the container must last a moment longer.
+        afterwards=$([[ $flag == --perf-prof ]] && echo 'sleep 0.5' || echo true)
         start_perf
-        in_container "cd /tmp; $(command -v node) $flag spin.js; cd /"
+        in_container "cd /tmp; $(command -v node) $flag spin.js; cd /; $afterwards"
         stop_perf 0 --perf-archive OFF
-        assert_contains "$(kerneltools-report folded --comm node . 2>&1)" spinInScript
+        assert_contains "$(kerneltools-report folded --comm node . 2>&1)" spinInScript || fail $flag
     done
 }
 
@@ -123,6 +125,32 @@ is_saved() { # BINARY
     assert_contains "$output" ";burn "
 }
 
+@test "a file that would pass the budget is left out and named, and smaller ones are still saved" {
+    build_burner before before
+    build_burner too_large large
+    build_burner after after
+    # Alone it would just fit. The file is sparse, and its string table takes in the hole.
+    python3 - <<'END'
+import struct
+with open("large", "r+b") as file:
+    table, count = struct.unpack("=40xQ12xH2x", file.read(64))
+    file.seek(table + (count - 2) * 64 + 32)
+    file.write(struct.pack("=Q", (512 << 20) - (32 << 10)))
+    file.truncate(513 << 20)
+END
+    hold bash -c './before 0.2; ./large 0.2; ./after 0.2'
+    start_perf --pid "$WAITING"
+    release
+    wait_until is_saved after
+    assert_between "$(du -sm kerneltools-symbols | cut -f 1)" 0 50
+    rm before large after
+    stop_perf 0 --perf-archive OFF
+    assert_contains "$output" "first those of $PWD/large, because of the 512 MiB budget"
+    assert_equal "$(samples_in too_large)" 0
+    assert_between "$(samples_in before)" 10 40
+    assert_between "$(samples_in after)" 10 40
+}
+
 @test "a container's link does not make the keeper copy a file of the host" {
     echo "0 ffffffffffff the host's own file" >"$HOME/private"
     mkdir -p root/tmp
@@ -157,6 +185,29 @@ is_saved() { # BINARY
     assert_equal "$(unshare --mount sh -c 'mount --bind /dev/null /proc/kallsyms &&
         mount --bind /dev/null /sys/kernel/notes && perf script -i ~/perf.data -F ip,sym' |
         grep ffffffff)" "$kernel"
+}
+
+@test "the archive has a large binary's exported names once, and its stubs keep theirs" {
+    cat >large.c <<'END'
+#include <stdlib.h>
+#include <time.h>
+const char ballast[30 << 20] = {1};
+void exported_spin(void) { for (volatile int i = 0; i < 999999; i++) rand(); }
+int main(void) { while (clock() < CLOCKS_PER_SEC / 2) exported_spin(); }
+END
+    cc -rdynamic -Wl,--build-id large.c -o large
+    hold ./large
+    start_perf --pid "$WAITING" --perf-frequency 999
+    release
+    stop_perf 0
+    local expected
+    xz -dc perf.data.xz >"$HOME/perf.data"
+    expected=$(perf script -i "$HOME/perf.data" -G -F ip,sym)
+    rm large
+    assert_between "$(perf_samples_in exported_spin)" 10 1000
+    assert_equal "$(perf script -i "$HOME/perf.data" -G -F ip,sym)" "$expected"
+    assert_equal "$(grep -ao exported_spin "$HOME/.debug$PWD"/large/*/elf | wc -l)" 1
+    assert_contains "$(readelf -rW "$HOME/.debug$PWD"/large/*/elf 2>/dev/null)" " rand"
 }
 
 @test "a keeper that comes too late gives no build the names of another" {

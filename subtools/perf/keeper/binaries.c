@@ -10,14 +10,11 @@
 #include "lib/text.h"
 #include "subtools/perf/slim_elf.h"
 
-/* How often a file that is mapped again and again is checked for having been overwritten. */
-#define RECHECK_MS 5
-
 struct known_file {
     bool read;
     bool missed; /* an earlier mapping may have had contents that we never saw */
-    int64_t checked_ms;
-    int64_t changed_ns; /* its ctime */
+    struct file_version version;
+    int64_t checked_ns; /* when it last was that version, which settles all earlier mappings */
     struct build_id id;
     int64_t first_written_ns; /* of the contents that we saw first */
     struct build_id first_id;
@@ -108,6 +105,11 @@ static void confine_first_contents(struct file_identity file, struct known_file 
     known->missed = true;
 }
 
+static int64_t nanoseconds(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec);
+}
+
 static void save(const struct binaries *binaries, struct stash *stash, int fd,
                  const struct mapping *mapping, struct known_file *known)
 {
@@ -117,8 +119,9 @@ static void save(const struct binaries *binaries, struct stash *stash, int fd,
         char text[BUILD_ID_TEXT_SIZE];
         AUTO_FREE char *path = path_join(folder, "build-id");
         if (known->read || known->missed)
-            list_overwritten(folder, known->read ? known->changed_ns : known->first_written_ns,
-                             &id);
+            list_overwritten(
+                folder, known->read ? nanoseconds(known->version.changed) : known->first_written_ns,
+                &id);
         else
             stash_append(path, "%s\n", build_id_format(&id, text));
         save_by_build_id(binaries, stash, fd, mapping, &id);
@@ -134,11 +137,6 @@ static void save(const struct binaries *binaries, struct stash *stash, int fd,
     known->read = true;
 }
 
-static int64_t nanoseconds(struct timespec time)
-{
-    return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec);
-}
-
 /* Deleting a file changes its ctime alone, and its mtime can be set to the future. */
 static int64_t written_ns(const struct stat *status)
 {
@@ -152,9 +150,13 @@ bool binaries_keep(struct binaries *binaries, struct stash *stash, const struct 
     struct known_file *known = &binaries->files.items[number];
     if (known->read && !known->missed && mapping->mapped_by_ns < known->first_written_ns)
         confine_first_contents(mapping->file, known);
-    int64_t now = clock_monotonic_ms();
-    if (known->read && now - known->checked_ms < RECHECK_MS)
+    if (known->read && mapping->mapped_by_ns <= known->checked_ns)
         return false;
+    int64_t now_ns = clock_ns(CLOCK_REALTIME);
+    if (known->read && mapping_is_unchanged(mapping, &known->version)) {
+        known->checked_ns = now_ns;
+        return false;
+    }
 
     AUTO_CLOSE int fd = mapping_open(mapping);
     struct stat status;
@@ -162,11 +164,10 @@ bool binaries_keep(struct binaries *binaries, struct stash *stash, const struct 
         known->missed |= !known->read;
         return false;
     }
-    known->checked_ms = now;
-    int64_t changed_ns = nanoseconds(status.st_ctim);
-    if (known->read && changed_ns == known->changed_ns)
+    known->checked_ns = now_ns;
+    if (known->read && nanoseconds(status.st_ctim) == nanoseconds(known->version.changed))
         return false;
-    known->changed_ns = changed_ns;
+    known->version = (struct file_version){status.st_dev, status.st_ino, status.st_ctim};
     if (!known->read)
         known->first_written_ns = written_ns(&status);
     save(binaries, stash, fd, mapping, known);

@@ -21,7 +21,7 @@ struct jit_file {
     struct owner process;
     bool is_dump;
     char *path, *copy;
-    bool found;
+    bool found, out_of_view;
     dev_t device;
     ino_t inode;
     uint64_t copied;
@@ -85,6 +85,14 @@ void jit_hasten(struct jit_files *jit, pid_t pid)
             hasten(file);
 }
 
+bool jit_may_vanish(const struct jit_files *jit)
+{
+    VEC_FOREACH (file, &jit->files)
+        if (file->out_of_view)
+            return true;
+    return false;
+}
+
 static bool is_same_file(const struct jit_file *file, const struct stat *status)
 {
     return status->st_dev == file->device && status->st_ino == file->inode;
@@ -136,7 +144,8 @@ static bool copy_news(struct jit_file *file, struct stash *stash)
     file->found = true;
     file->device = status.st_dev;
     file->inode = status.st_ino;
-    if (file->is_dump && is_in_view(file)) /* it holds the code too, so it is large */
+    file->out_of_view = !is_in_view(file);
+    if (file->is_dump && !file->out_of_view) /* it holds the code too, so it is large */
         return alive;
     if ((uint64_t)status.st_size > file->copied &&
         append(file, stash, fd, (uint64_t)status.st_size))

@@ -17,6 +17,10 @@ bool jit_notice(struct jit_files *jit, const struct mapping *mapping);
 /* The process is ending: copy its files at the next opportunity. */
 void jit_hasten(struct jit_files *jit, pid_t pid);
 
+/* Whether a file that stop cannot see is being followed. Its runtime may write the last of it, or
+ * nearly all of a jitdump, only as it ends. */
+bool jit_may_vanish(const struct jit_files *jit);
+
 /* Copies what was added to the files whose turn it is. Returns when the next turn is, at the
  * latest `limit_ms`. */
 int64_t jit_copy_due(struct jit_files *jit, struct stash *stash, int64_t now_ms, int64_t limit_ms);

@@ -22,15 +22,20 @@
 #define FLUSH_PERIOD_MS 1000
 #define IDLE_PERIOD_MS 10000 /* with no perf to wake, only new CPUs are looked for */
 #define KERNEL_DELAY_MS 1000 /* a brief run is spared the copy of kallsyms */
-#define NAP_MS 2             /* gathers the records of a burst of new processes into one wake-up */
 #define NICENESS 10
 #define IO_PRIORITY_LOWEST_BEST_EFFORT (2 << 13 | 7)
 #define PARENT_SLOTS 16384
+
+/* Gathers a burst of new processes into one wake-up. One that comes and goes within it gets at most
+ * one sample at the default rate, and its files can mostly be reached through its parent. */
+#define NAP_MS 10
+#define SHORT_NAP_MS 1 /* while the end of a JIT runtime must be heard of at once */
 
 struct keeper {
     struct stash stash;
     struct binaries binaries;
     struct jit_files jit;
+    bool heard; /* the last wake-up brought records */
 
     /* What was mapped before we began. New mappings go first, as they may not last. */
     VEC(struct mapping) backlog;
@@ -87,6 +92,7 @@ static void take_new(const union perf_event *record, size_t event, void *context
     (void)event;
     struct keeper *keeper = context;
     struct mapping mapping;
+    keeper->heard = true;
     if (follow(keeper, record, &mapping))
         binaries_keep(&keeper->binaries, &keeper->stash, &mapping);
 }
@@ -123,21 +129,26 @@ static bool is_told_to_stop(int stop_fd, int timeout_ms)
 
 static void watch(struct keeper *keeper, struct event_rings *rings, int stop_fd)
 {
-    int64_t flush_ms = clock_monotonic_ms() + FLUSH_PERIOD_MS;
     int64_t kernel_ms = clock_monotonic_ms() + KERNEL_DELAY_MS;
+    int64_t flush_ms = clock_monotonic_ms() + FLUSH_PERIOD_MS;
     for (bool ended = false; !ended;) {
-        bool busy = work_off_backlog(keeper, false);
         int64_t now = clock_monotonic_ms();
-        busy = busy || (now >= kernel_ms && stash_save_kernel(&keeper->stash));
         if (now >= flush_ms)
             flush_ms = now + (record_request_flush() ? FLUSH_PERIOD_MS : IDLE_PERIOD_MS);
+        /* First, because a runtime that has just ended may be taking its container along. */
         int64_t wake_ms = jit_copy_due(&keeper->jit, &keeper->stash, now, flush_ms);
+        bool busy = work_off_backlog(keeper, false) ||
+                    (now >= kernel_ms && stash_save_kernel(&keeper->stash));
         int timeout_ms = busy ? 0 : (int)(wake_ms - now);
-        if (rings) {
-            ended = event_rings_wait(rings, stop_fd, timeout_ms) != RINGS_RUNNING;
-            event_rings_drain(rings, take_new, keeper);
+        if (!rings) {
+            ended = is_told_to_stop(stop_fd, timeout_ms);
+            continue;
         }
-        ended = ended || is_told_to_stop(stop_fd, !rings ? timeout_ms : busy ? 0 : NAP_MS);
+        if (keeper->heard && !busy)
+            is_told_to_stop(stop_fd, jit_may_vanish(&keeper->jit) ? SHORT_NAP_MS : NAP_MS);
+        ended = event_rings_wait(rings, stop_fd, timeout_ms) != RINGS_RUNNING;
+        keeper->heard = false;
+        event_rings_drain(rings, take_new, keeper);
     }
 }
 

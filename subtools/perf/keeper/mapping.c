@@ -82,6 +82,28 @@ int mapping_open(const struct mapping *mapping)
     return fd >= 0 ? fd : verified(open_as_seen_by(0, mapping->path), file, true);
 }
 
+static bool has_version(const char *path, const struct file_version *known)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == known->device &&
+           status.st_ino == known->inode && status.st_ctim.tv_sec == known->changed.tv_sec &&
+           status.st_ctim.tv_nsec == known->changed.tv_nsec;
+}
+
+static bool has_version_for(pid_t pid, const char *path, const struct file_version *known)
+{
+    AUTO_FREE char *inside = xasprintf("/proc/%d/root%s", pid, path);
+    return pid && has_version(inside, known);
+}
+
+bool mapping_is_unchanged(const struct mapping *mapping, const struct file_version *known)
+{
+    /* The parent comes first, since it is more often still there, and already looked up. */
+    return has_version(mapping->path, known) ||
+           has_version_for(mapping->process.parent, mapping->path, known) ||
+           has_version_for(mapping->process.pid, mapping->path, known);
+}
+
 bool mapping_is_in_view(const struct mapping *mapping)
 {
     struct stat status;

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
+#include <time.h>
 
 struct owner {
     pid_t pid;
@@ -15,6 +16,13 @@ struct owner {
 struct file_identity {
     uint32_t major, minor;
     uint64_t inode, generation;
+};
+
+/* As stat() has it. */
+struct file_version {
+    dev_t device;
+    ino_t inode;
+    struct timespec changed;
 };
 
 struct mapping {
@@ -31,6 +39,10 @@ int open_as_seen_by(pid_t pid, const char *path);
 /* Opens the very file that was mapped, even if it has been deleted, or the process has ended and
  * its parent or we can still see the file. -1 on failure. */
 int mapping_open(const struct mapping *mapping);
+
+/* Whether the path leads to the file that `known` describes, with the same ctime. This mostly takes
+ * one system call, where opening takes a dozen. */
+bool mapping_is_unchanged(const struct mapping *mapping, const struct file_version *known);
 
 /* Whether that file has the same path for us. */
 bool mapping_is_in_view(const struct mapping *mapping);
