@@ -187,6 +187,53 @@ teardown() {
     done
 }
 
+@test "a perf that may record less than we may gives way in one short line" {
+    require_root
+    require_program setpriv
+    (($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "only root may profile here"
+    stand_in_perf '[[ $2 == -h ]] && exec "$REAL_PERF" "$@"
+        echo tried >>tries
+        printf "%s\n" "WARNING: Kernel address maps are restricted" Error: \
+            "Access to performance monitoring and observability operations is limited." \
+            "Consider adjusting /proc/sys/kernel/perf_event_paranoid setting to open" >&2
+        exit 255'
+    run kerneltools-start --subtools perf --backend external --pid $$
+    assert_contains "$output" '(exit 255: "Access to performance monitoring and observability operations is limited.")'
+    assert_equal "$(<tries)" tried
+
+    mkdir user
+    cp "$BIN/kerneltools-start" "$BATS_TEST_TMPDIR/bin/perf" user
+    chown 65534 user
+    cd user
+    run setpriv --reuid 65534 --regid 65534 --clear-groups \
+        sh -c 'PATH=/proc/$$/cwd:$PATH ./kerneltools-start --subtools perf --check --pid $$'
+    assert_equal "$status" 0
+    assert_contains "$output" \
+        "perf: perf record needs root here, or a lower kernel.perf_event_paranoid; using the built-in sampler"
+}
+
+@test "tracepoints are recorded where the tracing folder is not mounted, and it stays so" {
+    require_namespaces
+    local ending
+    for ending in INT KILL; do
+        run unshare --mount bash -ec 'umount -a -l -t tracefs,debugfs
+            mounts=$(</proc/self/mounts)
+            options=(--subtools perf --pid $$ --record-opts "-e sched:sched_switch")
+            kerneltools-start "${options[@]}" --check
+            kerneltools-start "${options[@]}"
+            diff - /proc/self/mounts <<<"$mounts"
+            size=$(stat -c %s perf.data)
+            until (($(stat -c %s perf.data) > size)); do sleep 0.05; done
+            [[ $0 == INT ]] || kill -KILL "$(<kerneltools-pids.txt)"
+            kerneltools-stop --perf-archive OFF --perf-gen-local-report || echo "stop: exit $?"
+            diff - /proc/self/mounts <<<"$mounts"' $ending
+        ((status == 0)) || fail "$output"
+        [[ $ending == KILL ]] || refute_contains "$output" "stop: exit"
+        xz -dc perf.data.xz >"$HOME/perf.data"
+        assert_contains "$(unshare --mount perf script -i "$HOME/perf.data")" prev_comm=
+    done
+}
+
 @test "the report is perf's own when stop is asked for one" {
     build_burner short_lived app
     hold ./app 0.2

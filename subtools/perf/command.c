@@ -1,6 +1,7 @@
 #include "subtools/perf/command.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/param.h>
 
@@ -11,33 +12,53 @@
 #include "profile/symbol_store.h"
 #include "subtools/perf/names.h"
 #include "subtools/perf/record_opts.h"
+#include "subtools/tracing/tracefs.h"
 
 #define HELP_TIMEOUT_MS 10000
 #define READ_TIMEOUT_MS 300000 /* and more for a larger recording */
 #define SLOWEST_BYTES_PER_MS 200
 #define QUOTE_LIMIT 300
+#define ERROR_LABEL "Error:\n"
 
-struct strlist perf_environment(void)
+struct perf_environment perf_environment(const struct options *options)
 {
+    struct perf_environment environment = {.tracing_folder = -1};
     /* Otherwise perf may download debug files, and keep them in $HOME. */
-    struct strlist environment = {0};
-    strlist_add(&environment, "DEBUGINFOD_URLS=");
+    strlist_add(&environment.variables, "DEBUGINFOD_URLS=");
+
+    /* For a tracepoint, perf would mount the tracing folder and leave it mounted. It reads there
+     * again as it ends, so it gets a descriptor, which outlasts us and anybody's mount. */
+    if (options_list(options, "record-opts")->count && !getenv("TRACEFS_PATH"))
+        environment.tracing_folder = tracefs_open_folder();
+    if (environment.tracing_folder >= 0 && fcntl(environment.tracing_folder, F_SETFD, 0) == 0)
+        strlist_addf(&environment.variables, "TRACEFS_PATH=/proc/self/fd/%d",
+                     environment.tracing_folder);
     return environment;
+}
+
+void perf_environment_free(struct perf_environment *environment)
+{
+    strlist_free(&environment->variables);
+    close_pointee(&environment->tracing_folder);
 }
 
 static int run_to_end(struct subtool_run *run, struct command_request request)
 {
-    AUTO(strlist_free) struct strlist environment = perf_environment();
-    request.environment = &environment;
+    AUTO(perf_environment_free)
+    struct perf_environment environment = perf_environment(run->options);
+    request.environment = &environment.variables;
     return subtool_command(run, &request);
 }
 
-/* perf gives the cause first, over several lines, and then pages of advice. */
+/* perf may warn of other things first. The cause takes several lines, and pages of advice follow.
+ */
 char *perf_quote(const char *output)
 {
     struct strbuf quote = {0};
-    for (const char *at = output; *at && quote.length < QUOTE_LIMIT; at++) {
-        if (text_starts_with(at, "Usage: perf"))
+    const char *label = strstr(output, ERROR_LABEL);
+    const char *cause = label && label[strlen(ERROR_LABEL)] ? label + strlen(ERROR_LABEL) : output;
+    for (const char *at = cause; *at && quote.length < QUOTE_LIMIT; at++) {
+        if (text_starts_with(at, "Usage: perf") || text_starts_with(at, "\nConsider "))
             break;
         if (!isspace((unsigned char)*at))
             strbuf_putc(&quote, *at);

@@ -28,8 +28,14 @@ struct target perf_record_target(const struct options *options);
 /* Whether --pid and --cpu-list both apply, in which case perf ignores the CPUs. */
 bool perf_record_ignores_cpus(const struct options *options);
 
-/* What to add to perf's environment. */
-struct strlist perf_environment(void);
+/* What perf is to inherit. Free it once perf is launched. */
+struct perf_environment {
+    struct strlist variables;
+    int tracing_folder; /* a descriptor, or -1 */
+};
+
+struct perf_environment perf_environment(const struct options *options);
+void perf_environment_free(struct perf_environment *environment);
 
 /* The part of an error message of perf that gives the cause, as one line. The caller frees it. */
 NEVER_NULL char *perf_quote(const char *output);

@@ -34,6 +34,13 @@ static char *try_once(struct subtool_run *run, const struct perf_abilities *abil
     return perf_run(run, &argv, READY_TIMEOUT_MS);
 }
 
+/* In the words of perf since 5.8, and before. */
+static bool is_refusal(const char *failure)
+{
+    return strstr(failure, "Access to performance monitoring") ||
+           strstr(failure, "You may not have permission");
+}
+
 /* Takes over `failure`, perf's own words, and works out whose fault it is. */
 static struct record_fault explain(struct subtool_run *run, const struct perf_abilities *abilities,
                                    char *failure)
@@ -49,8 +56,11 @@ static struct record_fault explain(struct subtool_run *run, const struct perf_ab
     }
     bool has_opts = options_list(run->options, "record-opts")->count > 0;
     AUTO_FREE char *without = has_opts ? try_once(run, abilities, RECORD_TRIAL_DEFAULTS) : NULL;
-    return (struct record_fault){.why = xasprintf("perf record failed (%s)", said),
-                                 .users_opts = has_opts && !without};
+    /* We may watch these processes, so perf asked for more, such as the kernel's part of stacks. */
+    char *why = is_refusal(said) && geteuid() != 0
+                    ? xstrdup("perf record needs root here, or a lower kernel.perf_event_paranoid")
+                    : xasprintf("perf record failed (%s)", said);
+    return (struct record_fault){.why = why, .users_opts = has_opts && !without};
 }
 
 struct record_fault record_try(struct subtool_run *run)
@@ -135,11 +145,12 @@ static pid_t spawn(struct subtool_run *run, const struct record_opts *user,
 {
     AUTO(strlist_free)
     struct strlist argv = perf_record_command(run->options, abilities, RECORD_FOR_REAL);
-    AUTO(strlist_free) struct strlist environment = perf_environment();
+    AUTO(perf_environment_free)
+    struct perf_environment environment = perf_environment(run->options);
     bool piped = user->output && text_equal(user->output, "-");
     return subtool_spawn(run, &(struct spawn_request){
                                   .argv = &argv,
-                                  .environment = &environment,
+                                  .environment = &environment.variables,
                                   .stdout_file = piped ? PERF_DATA_FILE : NULL,
                                   .stderr_file = PERF_STDERR_FILE,
                                   .may_finish = may_finish(run, user),
@@ -230,7 +241,7 @@ struct record_fault record_begin(struct subtool_run *run)
 
     set_details(run, &user, abilities.clock);
     failure = attempt(run, &user, abilities);
-    if (failure && abilities.clock && !user.clock) {
+    if (failure && !is_refusal(failure) && abilities.clock && !user.clock) {
         /* Some hardware events, and old kernels, can only use perf's own clock. */
         free(failure);
         abilities.clock = false;

@@ -93,6 +93,12 @@ static int open_private_mount(void)
     return result < 0 ? -1 : result;
 }
 
+int tracefs_open_folder(void)
+{
+    AUTO_FREE char *path = tracefs_find();
+    return path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : open_private_mount();
+}
+
 /* Opening changes nothing, and is where the kernel refuses. */
 static bool can_open(const char *folder, const char *name, int flags)
 {

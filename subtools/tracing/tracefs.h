@@ -16,6 +16,9 @@ struct tracefs {
 struct tracefs tracefs_open(void);
 void tracefs_close(struct tracefs *tracefs);
 
+/* The same as a descriptor, whatever it allows. Logs nothing: -1 on failure. */
+int tracefs_open_folder(void);
+
 /* The tracing folder as other programs see it, or NULL. The caller frees it. */
 char *tracefs_find(void);
 
