@@ -193,9 +193,11 @@ END
 #include <time.h>
 const char ballast[30 << 20] = {1};
 void exported_spin(void) { for (volatile int i = 0; i < 999999; i++) rand(); }
-int main(void) { while (clock() < CLOCKS_PER_SEC / 2) exported_spin(); }
+void only_exported(void) { for (volatile int i = 0; i < 9999999; i++); }
+int main(void) { while (clock() < CLOCKS_PER_SEC / 2) exported_spin(), only_exported(); }
 END
     cc -rdynamic -Wl,--build-id large.c -o large
+    strip --strip-symbol only_exported large
     hold ./large
     start_perf --pid "$WAITING" --perf-frequency 999
     release
@@ -204,7 +206,8 @@ END
     xz -dc perf.data.xz >"$HOME/perf.data"
     expected=$(perf script -i "$HOME/perf.data" -G -F ip,sym)
     rm large
-    assert_between "$(perf_samples_in exported_spin)" 10 1000
+    assert_between "$(perf_samples_in exported_spin)" 1 1000
+    assert_between "$(perf_samples_in only_exported)" 1 1000
     assert_equal "$(perf script -i "$HOME/perf.data" -G -F ip,sym)" "$expected"
     assert_equal "$(grep -ao exported_spin "$HOME/.debug$PWD"/large/*/elf | wc -l)" 1
     assert_contains "$(readelf -rW "$HOME/.debug$PWD"/large/*/elf 2>/dev/null)" " rand"

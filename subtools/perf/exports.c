@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/files.h"
+#include "lib/intern.h"
 
 struct section {
     size_t index;
@@ -35,11 +36,6 @@ static struct section find_section(Elf *elf, unsigned type)
         if (gelf_getshdr(handle, &header) && header.sh_type == type)
             return section_at(elf, elf_ndxscn(handle));
     return (struct section){0};
-}
-
-static int64_t count_globals(const struct section *table, size_t symbol_size)
-{
-    return (int64_t)(table->data->d_size / symbol_size) - table->header.sh_info;
 }
 
 static void keep_symbol(struct exports *exports, size_t index)
@@ -72,6 +68,22 @@ static void keep_relocated(struct exports *exports, Elf *elf)
     }
 }
 
+/* The full table may have been partly stripped. */
+static void keep_unrepeated(struct exports *exports, Elf_Data *full)
+{
+    AUTO(intern_free) struct intern extents = {0};
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(full, i, &symbol); i++) {
+        const uint64_t extent[] = {symbol.st_value, symbol.st_size};
+        intern_add(&extents, extent, sizeof(extent));
+    }
+    for (int i = 0; gelf_getsym(exports->symbols.data, i, &symbol); i++) {
+        const uint64_t extent[] = {symbol.st_value, symbol.st_size};
+        if (intern_find(&extents, extent, sizeof(extent)) == INTERN_NONE)
+            keep_symbol(exports, i);
+    }
+}
+
 static bool overwrite(int fd, const struct section *section, const char *bytes)
 {
     return lseek(fd, (off_t)section->header.sh_offset, SEEK_SET) >= 0 &&
@@ -85,13 +97,12 @@ static void blank(Elf *elf, int fd)
                               .symbol_size = gelf_fsize(elf, ELF_T_SYM, 1, EV_CURRENT)};
     exports.names = section_at(elf, exports.symbols.header.sh_link);
     if (!full.data || !exports.symbols.data || !exports.names.data ||
-        exports.names.index == full.header.sh_link ||
-        count_globals(&full, exports.symbol_size) <
-            count_globals(&exports.symbols, exports.symbol_size))
+        exports.names.index == full.header.sh_link)
         return;
     exports.kept_symbols = xcalloc(1, exports.symbols.data->d_size);
     exports.kept_names = xcalloc(1, exports.names.data->d_size);
     keep_relocated(&exports, elf);
+    keep_unrepeated(&exports, full.data);
     /* In this order, a failure leaves no symbol with half a name. */
     if (overwrite(fd, &exports.symbols, exports.kept_symbols))
         overwrite(fd, &exports.names, exports.kept_names);
