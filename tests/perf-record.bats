@@ -216,7 +216,7 @@ teardown() {
     require_namespaces
     local ending
     for ending in INT KILL; do
-        run unshare --mount bash -ec 'umount -a -l -t tracefs,debugfs
+        run timeout 120 unshare --mount bash -ec 'umount -a -l -t tracefs,debugfs
             mounts=$(</proc/self/mounts)
             options=(--subtools perf --pid $$ --record-opts "-e sched:sched_switch")
             kerneltools-start "${options[@]}" --check
