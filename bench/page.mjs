@@ -1,9 +1,9 @@
 // Prints how long a report page takes to become usable, and its slowest refilter, in
-// milliseconds. Each is timed up to the frame that shows it, and is the best of three tries.
+// milliseconds. Each is timed up to the frame that shows it, and is the best of two tries.
 import { withBrowser, withPages } from "../tests/browser/browser.mjs";
 
 const [file, ...views] = process.argv.slice(2);
-const TRIES = 3;
+const TRIES = 2;
 
 /** Runs in the page. */
 async function timeView(fragment) {
