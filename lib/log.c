@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,6 +24,7 @@ static const char *program = "kerneltools";
 static atomic_int log_fd = -1;
 static atomic_bool progress_shown;
 static _Thread_local const char *current_context;
+static _Thread_local bool is_muted;
 static _Thread_local char last_error[MESSAGE_LIMIT];
 
 void log_set_program(const char *name)
@@ -42,6 +42,11 @@ const char *log_set_context(const char *context)
     const char *previous = current_context;
     current_context = context;
     return previous;
+}
+
+void log_set_muted(bool muted)
+{
+    is_muted = muted;
 }
 
 const char *log_last_error(void)
@@ -81,7 +86,7 @@ PRINTF_LIKE(2, 0) static void emit(enum level level, const char *format, va_list
              current_context ? current_context : "", current_context ? ": " : "", text,
              level == LEVEL_PROGRESS ? "" : "\n");
     mask_controls(line);
-    if (level != LEVEL_PROGRESS || isatty(STDERR_FILENO))
+    if (!is_muted && (level != LEVEL_PROGRESS || isatty(STDERR_FILENO)))
         deliver(level, line);
     errno = saved_errno;
 }

@@ -4,6 +4,8 @@
  * thread; errno survives, and formats may use %m. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "lib/alloc.h"
 
 void log_set_program(const char *name);
@@ -14,6 +16,9 @@ void log_set_file(int fd);
 /* Prefixes this thread's messages with `context` (borrowed; NULL for none) and returns the
  * previous one. Jobs of parallel_for inherit it. */
 const char *log_set_context(const char *context);
+
+/* While muted, this thread's messages are dropped: for reading again what was already judged. */
+void log_set_muted(bool muted);
 
 PRINTF_LIKE(1, 2) void log_error(const char *format, ...);
 PRINTF_LIKE(1, 2) void log_warning(const char *format, ...);

@@ -28,8 +28,8 @@ make_synthetic_pages() {
 
 make_odd_pages() {
     local once='t == 4 && cpu == 0'
-    write_log odd 2 10 'Busy%=50' "Bzy_MHz=$once ? 7e8 : 2500" "PkgWatt=$once ? 65000 : 75" \
-        "Widgets=$once ? 2e9 : 37" 'SMI=t == 8'
+    write_log odd 2 10 'Busy%=0.5' "Bzy_MHz=$once ? 7e8 : 2500" "PkgWatt=$once ? 65000 : 75" \
+        "Widgets=$once ? 2e9 : 37" 'SMI=t == 8' 'IPC=358'
     kerneltools-report html odd >odd.html
     write_log long 4 5000 'Busy%=cpu == 1 && t == 2003 ? 97 : 4'
     kerneltools-report html long >long.html

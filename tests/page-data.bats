@@ -121,3 +121,28 @@ find_pci_database() {
     run -3 kerneltools-report html --output page.html run
     assert_contains "$(page_data page.html | jq -r '.hosts[0].noProfile')" "could not be read"
 }
+
+@test "idle CPUs do not drag down mean frequency and IPC, on the page or in a comparison" {
+    local hot='cpu == 0 && t < 2' # half of the busy time, and three quarters of the cycles
+    write_log run 4 4 "Busy%=$hot ? 70 : 10" "Bzy_MHz=$hot ? 3000 : 1000" "IPC=$hot ? 5 : 1"
+    run query '[.hosts[0].metrics[], .comparison.metrics[] | select(.label | test("freq|cycle")) |
+        (.mean // .after) * 100 | round / 100] | sort' --baseline run run
+    assert_equal "$output" "[4,4,2000,2000]"
+}
+
+@test "a comparison leaves out impossible readings, and a metric with no others is named" {
+    write_log before 2 4 'PkgWatt=50' 'IPC=1'
+    write_log after 2 4 'PkgWatt=t == 1 ? 65000 : 60' 'IPC=358'
+    run query '.hosts[0].impossible, (.comparison.metrics[] |
+        select(.label | test("Package|cycle")) | [.before, .after])' --baseline before after
+    assert_equal "${lines[*]}" '["Instructions per cycle"] [50,60] [1,null]'
+}
+
+@test "post-process tells of a damaged profile once, though the page reads it again" {
+    write_log run 2 4 'Busy%=5'
+    samples 9 0 4 0 app work | write_profile run
+    truncate -s -20 run/kerneltools-profile.bin
+    run kerneltools-post-process run
+    assert_equal "$(grep -c kerneltools-profile.bin <<<"$output")" 1
+    [[ -s run/postprocess/report.html ]]
+}

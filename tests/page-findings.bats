@@ -106,6 +106,11 @@ expect_none() {
     expect_finding "4 system management interrupts on CPUs 0-3, from 2.0 s to 6.0 s"
 }
 
+@test "SMIs from summary rows alone are said to be a sum over CPUs" {
+    write_log run 0 10 'Busy%=50' 'SMI=t < 2 ? 8 : 0'
+    expect_finding "16 system management interrupts, counting each once for every CPU"
+}
+
 @test "near miss: an SMI that only one CPU claims, once" {
     write_log run 4 10 'Busy%=50' 'SMI=t == 2 && cpu == 0'
     expect_none
@@ -116,9 +121,13 @@ expect_none() {
     expect_finding "steal time" "1.00 CPU seconds" "on CPU 1"
 }
 
-@test "near miss: a little steal time" {
+@test "a little steal time is a near miss, unless it lasts" {
     LOG_NAME=cpustat write_log run 4 10 'Busy%=50' 'Steal%=1.5'
     expect_none
+    LOG_NAME=cpustat write_log run 4 10 'Busy%=50' 'Steal%=t < 2 ? 4 : 0'
+    expect_none
+    LOG_NAME=cpustat write_log run 4 10 'Busy%=50' 'Steal%=cpu == 1 ? 4 : 0'
+    expect_finding "0.40 CPU seconds, 4.0% of the time"
 }
 
 @test "an isolated CPU that takes interrupts" {

@@ -130,6 +130,8 @@ await runChecks({
         assert.equal(await topTick("package-power-watt"), "80 W");
         assert.match(await textOf(page, "#timeline"), /left out 2 impossible readings/);
         assert.match(await textOf(page, "#map-cpu-busy-freq-mhz .legend"), /2,500 MHz$/);
+        assert.match(await textOf(page, "#timeline"), /impossible: Instructions per cycle/);
+        assert.match(await textOf(page, `${BUSY} .legend`), /100%$/);
     },
 
     async "downsampling is announced and keeps a peak"(open) {

@@ -58,7 +58,8 @@ struct compare_side {
 void compare_functions(struct comparison *comparison, const struct aggregate *before,
                        const struct aggregate *after, double min_change);
 
-/* Reads both sides' interval logs, under the time and CPU filters. A log that cannot be read
+/* Reads both sides' interval logs, under the time and CPU filters. Impossible readings are left
+ * out, and busy frequency and IPC are weighted by their metric_basis. A log that cannot be read
  * makes it STATUS_PARTIAL; filters that fit no run, STATUS_USAGE. */
 enum status compare_metrics(struct comparison *comparison, const struct compare_side *before,
                             const struct compare_side *after, const struct options *filters,

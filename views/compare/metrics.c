@@ -3,6 +3,7 @@
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "views/compare/compare.h"
+#include "views/metric_style.h"
 #include "views/time_window.h"
 
 enum aggregation {
@@ -19,6 +20,8 @@ struct combined {
 
 struct metric_type {
     char *source, *type;
+    struct metric_style style;
+    bool is_busy_time, is_frequency;
     enum aggregation aggregation;
     struct combined system, parts; /* of the run being read */
     struct combined sides[2];
@@ -26,8 +29,16 @@ struct metric_type {
 
 struct series {
     uint32_t type;
+    int cpu;
     bool wanted, is_system;
     struct combined over_time;
+};
+
+/* A CPU's latest busy time and frequency. In a row they come before the readings that they weigh.
+ */
+struct load {
+    int64_t end;
+    double share, megahertz;
 };
 
 struct summary_sink {
@@ -38,6 +49,7 @@ struct summary_sink {
     struct cpuset cpus;
     /* of the run being read */
     VEC(struct series) series;
+    VEC(struct load) loads; /* by CPU */
     struct time_window window;
 };
 
@@ -71,6 +83,9 @@ static uint32_t add_series(struct metric_sink *sink, const struct metric_desc *d
         VEC_PUSH(&summary->types, (struct metric_type){
                                       .source = text_printable(desc->source, strlen(desc->source)),
                                       .type = text_printable(desc->type, strlen(desc->type)),
+                                      .style = metric_style_of(desc->type),
+                                      .is_busy_time = text_equal(desc->type, METRIC_BUSY_TYPE),
+                                      .is_frequency = text_equal(desc->type, METRIC_FREQUENCY_TYPE),
                                       .aggregation = aggregation_of(desc->aggregation),
                                   });
     bool is_system = names->cpu == METRIC_NO_ID && names->core == METRIC_NO_ID &&
@@ -79,10 +94,27 @@ static uint32_t add_series(struct metric_sink *sink, const struct metric_desc *d
     VEC_PUSH(&summary->series,
              (struct series){
                  .type = type,
+                 .cpu = names->cpu,
                  .is_system = is_system,
                  .wanted = !summary->by_cpu || cpuset_has(&summary->cpus, names->cpu),
              });
     return (uint32_t)summary->series.count - 1;
+}
+
+static double weight_of(struct summary_sink *summary, const struct series *series, int64_t end,
+                        double value)
+{
+    const struct metric_type *type = &summary->types.items[series->type];
+    if (series->cpu < 0 || series->cpu >= CPUSET_LIMIT)
+        return 1;
+    VEC_EXTEND(&summary->loads, (size_t)series->cpu + 1);
+    struct load *load = &summary->loads.items[series->cpu];
+    if (type->is_busy_time)
+        *load = (struct load){end, value, 0};
+    else if (type->is_frequency)
+        load->megahertz = value;
+    return load->end == end ? metric_weight(&type->style, load->share, load->megahertz)
+                            : metric_weight(&type->style, 0, 0);
 }
 
 static void add_sample(struct metric_sink *sink, uint32_t number, int64_t begin, int64_t end,
@@ -95,10 +127,12 @@ static void add_sample(struct metric_sink *sink, uint32_t number, int64_t begin,
     time_window_anchor(&summary->window, begin * NS_PER_MS); /* unless a profile has done so */
     int64_t inside =
         time_window_overlap(&summary->window, begin * NS_PER_MS, (end + 1) * NS_PER_MS);
-    enum aggregation how = summary->types.items[series->type].aggregation;
+    const struct metric_type *type = &summary->types.items[series->type];
+    if (inside <= 0 || !metric_is_possible(&type->style, value))
+        return;
     /* Series of a summed type are rates: they add up across a machine, but not over time. */
-    if (inside > 0)
-        combine(&series->over_time, how == SUM ? AVERAGE : how, value, (double)inside);
+    combine(&series->over_time, type->aggregation == SUM ? AVERAGE : type->aggregation, value,
+            (double)inside * weight_of(summary, series, end, value));
 }
 
 static void end_run(struct summary_sink *summary, size_t side)
@@ -116,6 +150,7 @@ static void end_run(struct summary_sink *summary, size_t side)
         type->system = type->parts = (struct combined){0};
     }
     VEC_FREE(&summary->series);
+    VEC_FREE(&summary->loads);
 }
 
 static enum status read_run(struct summary_sink *summary, const struct compare_side *side,
@@ -186,6 +221,7 @@ enum status compare_metrics(struct comparison *comparison, const struct compare_
     VEC_FOREACH (type, &summary.types) {
         free(type->source);
         free(type->type);
+        free(type->style.label);
     }
     VEC_FREE(&summary.types);
     intern_free(&summary.type_index);

@@ -40,8 +40,10 @@ static enum status add_host(struct report *report, size_t index, struct pci_name
                                   : &request->runs[index];
     if (report->host_count > 1)
         log_progress("reading %s (%zu of %zu)", host->run->name, index + 1, report->host_count);
+    log_set_muted(request->logs.quiet);
     enum status status =
         host_read(host, request, host->is_baseline ? &report->baseline : &report->measured);
+    log_set_muted(false);
     json_t *packed = host_pack(host, pci);
     readings_pack(&host->readings, host->time.begin, report->host_count, packed, &report->binary);
     findings_seek(

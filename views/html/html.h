@@ -13,11 +13,11 @@ struct html_request {
     size_t baseline_count;
     /* What named each side on the command line; NULL for the runs' own names. */
     const struct strlist *paths, *baseline_paths;
-    double min_change;             /* see compare_functions() */
-    const struct options *filters; /* holds filter_option_group; NULL for none */
-    struct interval_log_options logs;
-    const char *title;        /* NULL for the default */
-    struct strlist *findings; /* if set, takes a line of text for each finding */
+    double min_change;                /* see compare_functions() */
+    const struct options *filters;    /* holds filter_option_group; NULL for none */
+    struct interval_log_options logs; /* `quiet` covers the profile's faults too */
+    const char *title;                /* NULL for the default */
+    struct strlist *findings;         /* if set, takes a line of text for each finding */
 };
 
 /* Commits the writer. STATUS_PARTIAL when some input could not be read; with a worse status the

@@ -229,7 +229,7 @@ static void add_sample(struct metric_sink *sink, uint32_t number, int64_t begin,
     struct readings_metric *metric = &readings->metrics.items[place.metric];
     size_t column = find_column(readings, &readings->axes.items[metric->axis], time);
     double value = stored * metric->style.scale;
-    if (value < metric->style.lowest || value > metric->style.highest) {
+    if (!metric_is_possible(&metric->style, stored)) {
         metric->absurd_count++;
         metric->absurd_value = value;
         return;
@@ -260,6 +260,25 @@ static int compare_metrics_by_rank(const void *a, const void *b)
     return text_equal(x->type, y->type) ? COMPARE(x->axis, y->axis) : strverscmp(x->type, y->type);
 }
 
+/* Makes the whole machine's series from its CPUs'. */
+static void weigh_parts(struct readings_metric *metric, const struct readings_metric *busy,
+                        const struct readings_metric *frequency)
+{
+    VEC_FREE(&metric->system.cells);
+    VEC_FOREACH (part, &metric->parts) {
+        const struct readings_series *load = readings_cpu(busy, part->names.cpu);
+        const struct readings_series *speed = readings_cpu(frequency, part->names.cpu);
+        VEC_EXTEND(&metric->system.cells, part->cells.count);
+        for (size_t column = 0; column < part->cells.count; column++) {
+            struct readings_cell cell = part->cells.items[column];
+            cell.weight *=
+                (float)metric_weight(&metric->style, readings_over(load, column, 1).mean / 100,
+                                     readings_over(speed, column, 1).mean);
+            readings_cell_merge(&metric->system.cells.items[column], cell);
+        }
+    }
+}
+
 /* With only some CPUs kept, the summary row speaks of others too. */
 static void finish(struct readings *readings, bool has_only_some_cpus)
 {
@@ -267,13 +286,23 @@ static void finish(struct readings *readings, bool has_only_some_cpus)
     VEC_FOREACH (metric, &readings->metrics) {
         if (has_only_some_cpus && metric->parts.count)
             VEC_FREE(&metric->system.cells);
-        if (readings_whole(metric, 0, READINGS_COLUMNS).weight)
+        if (readings_whole(metric, 0, READINGS_COLUMNS).weight) {
             readings->metrics.items[kept++] = *metric;
-        else
-            free_metric(metric);
+            continue;
+        }
+        if (metric->absurd_count)
+            strlist_add(&readings->impossible, metric->style.label);
+        free_metric(metric);
     }
     readings->metrics.count = kept;
     VEC_SORT(&readings->metrics, compare_metrics_by_rank);
+    const struct readings_metric *busy = readings_find(readings, METRIC_BUSY_TYPE);
+    const struct readings_metric *frequency = readings_find(readings, METRIC_FREQUENCY_TYPE);
+    VEC_FOREACH (metric, &readings->metrics)
+        if (metric->style.basis != BASIS_TIME && metric->parts.count && busy &&
+            busy->axis == metric->axis)
+            weigh_parts(metric, busy,
+                        frequency && frequency->axis == metric->axis ? frequency : NULL);
 }
 
 enum status readings_read(struct readings *readings, const struct run *run,
@@ -299,4 +328,5 @@ void readings_free(struct readings *readings)
         free_metric(metric);
     VEC_FREE(&readings->axes);
     VEC_FREE(&readings->metrics);
+    strlist_free(&readings->impossible);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "metrics/interval_logs.h"
-#include "views/html/metric_style.h"
+#include "views/metric_style.h"
 #include "views/time_window.h"
 
 #define READINGS_COLUMNS 1024
@@ -35,7 +35,7 @@ struct readings_metric {
     struct metric_style style;
     size_t axis;
     bool is_summed;                    /* across a machine */
-    struct readings_series system;     /* from the summary row; may have no cells */
+    struct readings_series system;     /* the summary row, or a weighted mean; may be empty */
     VEC(struct readings_series) parts; /* CPUs, cores or packages */
     uint64_t absurd_count;
     double absurd_value;
@@ -45,6 +45,7 @@ struct readings_metric {
 struct readings {
     VEC(struct readings_axis) axes;
     VEC(struct readings_metric) metrics; /* by rank; each has a reading */
+    struct strlist impossible;           /* labels of the metrics that had no other readings */
 };
 
 /* Keeps what overlaps the window and, unless `cpus` is NULL, belongs to no other CPU. */

@@ -218,4 +218,5 @@ void readings_pack(const struct readings *readings, int64_t zero, size_t host_co
         json_array_append_new(metrics, pack_metric(readings, metric, &plans[metric->axis], binary));
     json_object_set_new(host, "axes", axes);
     json_object_set_new(host, "metrics", metrics);
+    json_object_set_new(host, "impossible", pack_texts(&readings->impossible));
 }

@@ -10,8 +10,9 @@
 #define BELOW_TSC 0.9 /* which only approximates the base frequency */
 #define LEAST_SLOW_SHARE 0.05
 #define LEAST_THROTTLED_PERCENT 1
-#define LEAST_STEAL_PERCENT 2
-#define LEAST_STOLEN_MS 50 /* steal time comes in whole ticks */
+#define LASTING_STEAL_PERCENT 2
+#define PASSING_STEAL_PERCENT 5 /* quiet guests have moments below that */
+#define LEAST_STOLEN_MS 50      /* steal time comes in whole ticks */
 
 /* The readings that speak for a finding. */
 struct evidence {
@@ -125,8 +126,8 @@ bool rule_thermal_throttling(const struct inquiry *inquiry)
                (struct finding){
                    .kind = "thermal-throttling",
                    .title = xstrdup("Cores were throttled by heat"),
-                   .evidence =
-                       xasprintf("%zu readings show new thermal throttling events", events.count),
+                   .evidence = xasprintf(
+                       "%zu readings show thermal throttling events from this run", events.count),
                    .advice = xstrdup("Results depend on cooling: check the fans and the airflow."),
                    .at = "core-throttle-count",
                });
@@ -163,14 +164,15 @@ bool rule_smis(const struct inquiry *inquiry)
     struct evidence smis = readings_above(host, metric, 0);
     if (!metric || smis.count < FEWEST_READINGS)
         return metric != NULL;
-    /* Every CPU counts each one. */
+    /* Every CPU counts each one, and a summary row adds those counts up. */
     double each = smis.all.mean * smis.all.weight / 1000 / fmax(1, cpuset_count(&smis.cpus));
     report(inquiry, &smis,
            (struct finding){
                .kind = "smi",
                .title = xstrdup("Firmware interrupted the CPUs (SMIs)"),
                .evidence =
-                   xasprintf("%.0f system management interrupt%s", each, each < 1.5 ? "" : "s"),
+                   xasprintf("%.0f system management interrupt%s%s", each, each < 1.5 ? "" : "s",
+                             metric->parts.count ? "" : ", counting each once for every CPU"),
                .advice = xstrdup("They stop all CPUs unseen by the kernel, and show in tail "
                                  "latency. Look for low-latency settings in the firmware."),
                .at = "smi-sec",
@@ -178,17 +180,26 @@ bool rule_smis(const struct inquiry *inquiry)
     return true;
 }
 
+static float steal_level(const struct readings_metric *metric)
+{
+    const struct readings_series *series;
+    for (size_t i = 0; (series = finest_series(metric, i)); i++)
+        if (readings_over(series, 0, READINGS_COLUMNS).mean > LASTING_STEAL_PERCENT)
+            return LASTING_STEAL_PERCENT;
+    return PASSING_STEAL_PERCENT;
+}
+
 bool rule_steal_time(const struct inquiry *inquiry)
 {
     const struct readings_metric *metric = readings_find(&inquiry->host->readings, "cpu-steal-pct");
-    struct evidence steal = readings_above(inquiry->host, metric, LEAST_STEAL_PERCENT);
+    struct evidence steal = readings_above(inquiry->host, metric, steal_level(metric));
     double stolen_ms = steal.all.mean / 100 * steal.all.weight;
     if (metric && steal.count >= FEWEST_READINGS && stolen_ms >= LEAST_STOLEN_MS)
         report(inquiry, &steal,
                (struct finding){
                    .kind = "steal-time",
                    .title = xstrdup("The hypervisor took CPU time away (steal time)"),
-                   .evidence = xasprintf("%.2f CPU seconds, %.1f%% of %zu readings",
+                   .evidence = xasprintf("%.2f CPU seconds, %.1f%% of the time in %zu readings",
                                          stolen_ms / 1000, steal.all.mean, steal.count),
                    .advice = xstrdup("Other guests competed for the same cores. Pin the virtual "
                                      "CPUs, or use a dedicated host."),

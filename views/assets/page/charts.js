@@ -13,7 +13,7 @@ import { changeState, readState } from "./state.js";
 /** @import { Scope } from "./scope.js" */
 
 /** @typedef {{id: number, begins: number[], ends: number[], values: Float64Array}} Track */
-/** @typedef {Pick<HeatMapData, "id" | "title" | "detail" | "unit">} Caption */
+/** @typedef {Pick<HeatMapData, "id" | "title" | "detail" | "unit" | "featured">} Caption */
 
 /**
  * @param {number[]} cpus
@@ -108,7 +108,8 @@ export class MetricCharts {
         const intervals = merged * host.axes[metric.axis].intervals;
         const detail = intervals > 1 ? `each cell is the peak of ${intervals} intervals` : "";
         const caption = { id: `map-${metric.type}`, title: `${metric.label} by CPU`, detail };
-        return cpuHeatMap(this.scope, { ...caption, unit: metric.unit }, cpus.map((id, row) =>
+        const { unit, featured } = metric;
+        return cpuHeatMap(this.scope, { ...caption, unit, featured }, cpus.map((id, row) =>
             ({ id, ...columns, values: values.subarray(row * width, (row + 1) * width) })));
     }
 
@@ -122,7 +123,8 @@ export class MetricCharts {
             return [{ id, ...this.columns(host, metric), values }];
         });
         const caption = { id: `map-${like.type}`, title: `${like.label} by host`, detail: "" };
-        return hostHeatMap(this.scope, { ...caption, unit: like.unit }, tracks);
+        const { unit, featured } = like;
+        return hostHeatMap(this.scope, { ...caption, unit, featured }, tracks);
     }
 
     /**

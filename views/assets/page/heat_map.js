@@ -23,6 +23,7 @@ import { attachTooltip } from "./tooltip.js";
  * @property {string} title
  * @property {string} detail
  * @property {string} unit
+ * @property {boolean} [featured]  A share is then drawn up to 100%, so that idle looks idle.
  * @property {number} span
  * @property {{title: string, rows: HeatRow[]}[]} blocks
  * @property {(ids: number[], adding: boolean) => void} choose
@@ -164,7 +165,7 @@ function heatBlock(map, { title, rows }, scale, rowHeight) {
 export function heatMap(map) {
     const rows = map.blocks.flatMap((block) => block.rows);
     const range = valueRange(rows.map((row) => row.values));
-    const isShare = map.unit === "%" && range.high > 20;
+    const isShare = map.unit === "%" && (map.featured || range.high > 20);
     const low = Math.min(range.low, isLevel(map.unit) ? range.high * 0.9 : 0);
     const high = isShare ? 100 : range.high > low ? range.high : low + 1;
     const scale = { low, high, ramp: isLevel(map.unit) ? "ramp-level" : "ramp-load" };

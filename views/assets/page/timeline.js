@@ -30,6 +30,13 @@ function downsamplingNote({ hosts }) {
         "keep the peaks. The metric files hold every interval.", "note downsampled");
 }
 
+/** @param {Scope} scope */
+function impossibleNote({ hosts }) {
+    const labels = [...new Set(hosts.flatMap((host) => host.impossible))];
+    return labels.length > 0 &&
+        note(`Left out, because every reading is impossible: ${labels.join(", ")}.`);
+}
+
 /**
  * Says which of the usual charts this host could not supply.
  * @param {Metric[]} metrics
@@ -40,8 +47,8 @@ function absentNote(metrics) {
         .map(([, name]) => name);
     const sentences = [
         absent.length > 0 && `No ${new Intl.ListFormat("en", { type: "disjunction" })
-            .format(absent)} in the logs: \`--subtools turbostat\` records them where the ` +
-            "machine reports them, which virtual machines seldom do.",
+            .format(absent)} in the logs: \`--subtools turbostat\` records what the ` +
+            "machine reports, which in a virtual machine is little.",
         !metrics.some(({ source }) => source === "perf-stat") &&
             "No event counters: `--subtools perf-stat` records them.",
     ].filter(Boolean);
@@ -86,7 +93,7 @@ export class Timeline {
         const isEmpty = !this.charts.length && !restCount;
         this.element = section("Timeline", !isEmpty && el("p", "hint", gestureHint(scope)),
             el("div", "card", !isEmpty && this.body, restCount > 0 && this.more,
-                downsamplingNote(scope), why));
+                downsamplingNote(scope), impossibleNote(scope), why));
         if (!this.charts.length) this.showRest();
     }
 

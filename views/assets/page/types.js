@@ -34,6 +34,7 @@
  * @property {{label: string, value: number}[]} references  Frequencies; 0 when not known.
  * @property {Axis[]} axes
  * @property {Metric[]} metrics
+ * @property {string[]} impossible  Labels of the metrics without one possible reading.
  * @property {string} [noMetrics]  Why there are none.
  * @property {string} [noProfile]
  * @property {string[]} passed  The checks that found nothing.

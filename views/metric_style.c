@@ -1,11 +1,13 @@
-#include "views/html/metric_style.h"
+#include "views/metric_style.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <math.h>
 
 #include "lib/text.h"
 
-#define FEATURED_COUNT 2 /* the first of the looks */
+#define FEATURED_COUNT 2        /* the first of the looks */
+#define LEAST_BUSY_SHARE 2.5e-5 /* a CPU that is printed as 0.00% busy did run a little */
 
 /* The first pattern that matches counts, in both tables. */
 static const struct unit {
@@ -103,5 +105,16 @@ struct metric_style metric_style_of(const char *type)
         .chart = look->chart,
         .rank = (int)(look - looks),
         .featured = look - looks < FEATURED_COUNT,
+        .basis = text_equal(type, METRIC_FREQUENCY_TYPE) ? BASIS_BUSY_TIME
+                 : text_equal(type, "ipc")               ? BASIS_CYCLES
+                                                         : BASIS_TIME,
     };
+}
+
+double metric_weight(const struct metric_style *style, double busy_share, double megahertz)
+{
+    if (style->basis == BASIS_TIME)
+        return 1;
+    return fmax(busy_share, LEAST_BUSY_SHARE) *
+           (style->basis == BASIS_CYCLES ? fmax(megahertz, 1) : 1);
 }
