@@ -12,6 +12,8 @@
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define LOST_BY_BPF_FILTER (1u << 15)
 
+#define TOO_MANY_MAPPINGS "its processes pass the limit of 8 million mappings"
+
 struct intake {
     struct perf_header *header;
     struct perf_replay *replay;
@@ -194,9 +196,7 @@ static const char *take_record(void *context, struct perf_event_header record, s
         else if (!perf_header_add_record(intake->header, record, body))
             return "an event's description is damaged, or there are too many";
     }
-    return intake->replay->tasks.mapping_count > TASKS_MAPPING_LIMIT
-               ? "its processes pass the limit of 8 million mappings"
-               : NULL;
+    return intake->replay->tasks.mapping_count > TASKS_MAPPING_LIMIT ? TOO_MANY_MAPPINGS : NULL;
 }
 
 static void warn_of_skipped(const struct intake *intake, const char *name)
@@ -230,6 +230,10 @@ enum status perf_intake_run(struct byte_stream *stream, struct perf_header *head
     enum status status = perf_records_walk(stream, header, take_record, &intake);
     perf_order_finish(&intake.order);
     perf_replay_finish(replay);
+    if (status == STATUS_OK && replay->tasks.over_limit) {
+        log_warning("%s: " TOO_MANY_MAPPINGS ", so some code has no names", stream->source.name);
+        status = STATUS_PARTIAL;
+    }
     intern_free(&intake.counters);
     VEC_FREE(&intake.counter_values);
     replay->facts->lost_samples =

@@ -88,7 +88,8 @@ void tasks_fork(struct tasks *tasks, int32_t pid, int32_t tid, int32_t parent_pi
         process = find_or_create(tasks, pid, pid)->process;
     } else if (pid != parent_pid) {
         process = new_process(tasks);
-        if (!was_running && tasks->mapping_count <= TASKS_MAPPING_LIMIT) {
+        tasks->over_limit |= tasks->mapping_count > TASKS_MAPPING_LIMIT;
+        if (!was_running && !tasks->over_limit) {
             process->space = address_space_copy(&parent.process->space);
             tasks->mapping_count += process->space.mappings.count;
         }

@@ -222,6 +222,19 @@ PY
     assert_contains "$output" "limit of 8 million mappings"
 }
 
+@test "too many mappings are told of in a file without rounds too" {
+    craft <<'PY'
+r = app()
+for i in range(8000):
+    r.mmap(7, 0x10000 + i * 0x1000, 0x1000, "/absent/a")
+for pid in range(100, 1200):
+    r.fork(pid, 7, pid)
+r.save()
+PY
+    run -3 "$TOOL" samples perf.data
+    assert_contains "$output" "limit of 8 million mappings"
+}
+
 @test "lost samples are counted once, and throttling too" {
     craft <<'PY'
 r = app()
