@@ -57,19 +57,13 @@ static char *read_field(const char *file, const char *key)
     return NULL;
 }
 
-static void list_folder(const char *folder, struct strlist *names)
-{
-    AUTO_FREE char *path = sysroot_path("%s", folder);
-    folder_list(path, names);
-}
-
 static json_t *read_pci_devices(void)
 {
     static const char *const fields[][2] = {
         {"vendor", "vendor"}, {"device", "device"}, {"class", "class"}, {"node", "numa_node"}};
     json_t *devices = json_array();
     AUTO(strlist_free) struct strlist addresses = {0};
-    list_folder(PCI_FOLDER, &addresses);
+    sysroot_list(PCI_FOLDER, &addresses);
     for (size_t i = 0; i < addresses.count; i++) {
         json_t *device = json_object();
         json_set_text(device, "address", addresses.items[i]);
@@ -177,7 +171,7 @@ static json_t *describe_cpu(int cpu)
 static void add_nodes(json_t *topology)
 {
     AUTO(strlist_free) struct strlist names = {0};
-    list_folder(NODE_FOLDER, &names);
+    sysroot_list(NODE_FOLDER, &names);
     for (size_t i = 0; i < names.count; i++) {
         int64_t node;
         if (!text_starts_with(names.items[i], "node") || !text_to_int(names.items[i] + 4, &node))

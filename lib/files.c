@@ -155,6 +155,18 @@ bool fd_write_all(int fd, const void *bytes, size_t length)
     return true;
 }
 
+bool fd_write_at(int fd, const void *bytes, size_t length, uint64_t offset)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t written =
+            pwrite(fd, (const char *)bytes + done, length - done, (off_t)(offset + done));
+        if (written <= 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
 static bool make_folder(const char *path)
 {
     if (mkdir(path, 0755) == 0)

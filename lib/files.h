@@ -35,6 +35,7 @@ int file_append(const char *path);
 bool file_set(const char *path, const char *text);
 
 bool fd_write_all(int fd, const void *bytes, size_t length);
+bool fd_write_at(int fd, const void *bytes, size_t length, uint64_t offset);
 
 /* Creates the folder with its parents, none writable by others; one that exists is fine. */
 bool folder_create(const char *path);

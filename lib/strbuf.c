@@ -61,6 +61,16 @@ void strbuf_printf(struct strbuf *buffer, const char *format, ...)
     va_end(args);
 }
 
+void strbuf_put_varint(struct strbuf *buffer, uint64_t value)
+{
+    char *at = strbuf_reserve(buffer, (64 + 6) / 7);
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (char)(value | 0x80);
+    *at++ = (char)value;
+    *at = '\0';
+    buffer->length = (size_t)(at - buffer->data);
+}
+
 void strbuf_clear(struct strbuf *buffer)
 {
     buffer->length = 0;

@@ -1,6 +1,8 @@
 /* A growable byte buffer. `{0}` is empty; after any append, `data` ends in a NUL. */
 #pragma once
 
+#include <stdint.h>
+
 #include "lib/alloc.h"
 
 struct strbuf {
@@ -15,6 +17,9 @@ void strbuf_puts(struct strbuf *buffer, const char *text);
 void strbuf_putc(struct strbuf *buffer, char c);
 PRINTF_LIKE(2, 3) void strbuf_printf(struct strbuf *buffer, const char *format, ...);
 PRINTF_LIKE(2, 0) void strbuf_vprintf(struct strbuf *buffer, const char *format, va_list args);
+
+/* Seven bits a byte, lowest first, as in protocol buffers. */
+void strbuf_put_varint(struct strbuf *buffer, uint64_t value);
 void strbuf_clear(struct strbuf *buffer);
 
 /* The contents, "" when empty. */

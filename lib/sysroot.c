@@ -55,3 +55,9 @@ bool sysroot_int(int64_t *value, const char *format, ...)
     va_end(args);
     return text && text_to_int(text, value);
 }
+
+void sysroot_list(const char *folder, struct strlist *names)
+{
+    AUTO_FREE char *path = sysroot_path("%s", folder);
+    folder_list(path, names);
+}

@@ -7,7 +7,6 @@
 
 #define BLOCK_SIZE (256u << 10) /* a block ends with the record that passes this */
 #define TEXT_LIMIT (4u << 20)
-#define VARINT_LIMIT 10
 #define ZSTD_LEVEL 3
 
 struct profile_file_writer {
@@ -21,19 +20,10 @@ struct profile_file_writer {
     int64_t last_time_ns;
 };
 
-static void put_varint(struct strbuf *buffer, uint64_t value)
-{
-    char *at = strbuf_reserve(buffer, VARINT_LIMIT);
-    for (; value >= 0x80; value >>= 7)
-        *at++ = (char)(value | 0x80);
-    *at++ = (char)value;
-    buffer->length = at - buffer->data;
-}
-
 static void put_difference(struct strbuf *buffer, uint64_t value, uint64_t previous)
 {
     uint64_t difference = value - previous;
-    put_varint(buffer, difference << 1 ^ -(difference >> 63));
+    strbuf_put_varint(buffer, difference << 1 ^ -(difference >> 63));
 }
 
 static void write_u32(struct writer *output, uint32_t value)
@@ -57,8 +47,8 @@ static void end_block(struct profile_file_writer *writer)
 
 static void end_record(struct profile_file_writer *writer, enum profile_record kind)
 {
-    put_varint(&writer->block, kind);
-    put_varint(&writer->block, writer->record.length);
+    strbuf_put_varint(&writer->block, kind);
+    strbuf_put_varint(&writer->block, writer->record.length);
     strbuf_append(&writer->block, strbuf_text(&writer->record), writer->record.length);
     writer->record.length = 0;
     if (writer->block.length >= BLOCK_SIZE || kind == PROFILE_RECORD_END)
@@ -68,18 +58,18 @@ static void end_record(struct profile_file_writer *writer, enum profile_record k
 static void write_fields(struct profile_file_writer *writer)
 {
     const struct profile_facts *facts = writer->facts;
-    put_varint(&writer->record, (facts->has_time ? PROFILE_HAS_TIME : 0) |
-                                    (facts->has_wall_clock ? PROFILE_HAS_WALL_CLOCK : 0) |
-                                    (facts->has_cpu ? PROFILE_HAS_CPU : 0) |
-                                    (facts->has_pid ? PROFILE_HAS_PID : 0));
+    strbuf_put_varint(&writer->record, (facts->has_time ? PROFILE_HAS_TIME : 0) |
+                                           (facts->has_wall_clock ? PROFILE_HAS_WALL_CLOCK : 0) |
+                                           (facts->has_cpu ? PROFILE_HAS_CPU : 0) |
+                                           (facts->has_pid ? PROFILE_HAS_PID : 0));
     end_record(writer, PROFILE_RECORD_FIELDS);
 }
 
 static void write_event(struct profile_file_writer *writer, const struct profile_event *event)
 {
-    put_varint(&writer->record, event->name);
-    put_varint(&writer->record, event->frequency);
-    put_varint(&writer->record, event->period_is_ns ? PROFILE_EVENT_COUNTS_NS : 0);
+    strbuf_put_varint(&writer->record, event->name);
+    strbuf_put_varint(&writer->record, event->frequency);
+    strbuf_put_varint(&writer->record, event->period_is_ns ? PROFILE_EVENT_COUNTS_NS : 0);
     end_record(writer, PROFILE_RECORD_EVENT);
 }
 
@@ -97,17 +87,17 @@ static void write_tables(struct profile_file_writer *writer)
     }
     for (; writer->frames < intern_count(&profile->frames); writer->frames++) {
         const struct profile_frame *frame = profile_frame(profile, writer->frames);
-        put_varint(record, frame->name);
-        put_varint(record, frame->object);
-        put_varint(record, frame->flags);
+        strbuf_put_varint(record, frame->name);
+        strbuf_put_varint(record, frame->object);
+        strbuf_put_varint(record, frame->flags);
         end_record(writer, PROFILE_RECORD_FRAME);
     }
     for (; writer->stacks < intern_count(&profile->stacks); writer->stacks++) {
         size_t depth;
         const uint32_t *frames = profile_stack(profile, writer->stacks, &depth);
-        put_varint(record, depth);
+        strbuf_put_varint(record, depth);
         for (size_t i = 0; i < depth; i++)
-            put_varint(record, frames[i]);
+            strbuf_put_varint(record, frames[i]);
         end_record(writer, PROFILE_RECORD_STACK);
     }
     for (; writer->events < profile->events.count; writer->events++)
@@ -137,14 +127,14 @@ void profile_file_add(struct profile_file_writer *writer, const struct profile_s
     write_tables(writer);
     struct strbuf *record = &writer->record;
     put_difference(record, sample->time_ns, writer->last_time_ns);
-    put_varint(record, sample->stack);
-    put_varint(record, (uint32_t)sample->cpu + 1);
-    put_varint(record, (uint32_t)sample->pid + 1);
+    strbuf_put_varint(record, sample->stack);
+    strbuf_put_varint(record, (uint32_t)sample->cpu + 1);
+    strbuf_put_varint(record, (uint32_t)sample->pid + 1);
     put_difference(record, sample->tid, sample->pid);
-    put_varint(record, sample->comm);
-    put_varint(record, sample->event);
-    put_varint(record, sample->period);
-    put_varint(record, sample->count);
+    strbuf_put_varint(record, sample->comm);
+    strbuf_put_varint(record, sample->event);
+    strbuf_put_varint(record, sample->period);
+    strbuf_put_varint(record, sample->count);
     end_record(writer, PROFILE_RECORD_SAMPLE);
     writer->last_time_ns = sample->time_ns;
     writer->samples++;
@@ -162,9 +152,9 @@ static void free_writer(struct profile_file_writer *writer)
 enum status profile_file_commit(struct profile_file_writer *writer)
 {
     write_tables(writer);
-    put_varint(&writer->record, writer->samples);
-    put_varint(&writer->record, writer->facts->lost_samples);
-    put_varint(&writer->record, writer->facts->throttles);
+    strbuf_put_varint(&writer->record, writer->samples);
+    strbuf_put_varint(&writer->record, writer->facts->lost_samples);
+    strbuf_put_varint(&writer->record, writer->facts->throttles);
     end_record(writer, PROFILE_RECORD_END);
     enum status status = writer_commit(writer->output);
     free_writer(writer);

@@ -51,24 +51,17 @@ struct pprof {
     struct strbuf profile, message, inner; /* one for each level of nesting */
 };
 
-static void put_varint(struct strbuf *to, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        strbuf_putc(to, (char)(value | 0x80));
-    strbuf_putc(to, (char)value);
-}
-
 static void put_number(struct strbuf *to, unsigned field, uint64_t value)
 {
-    put_varint(to, field << 3 | WIRE_VARINT);
-    put_varint(to, value);
+    strbuf_put_varint(to, field << 3 | WIRE_VARINT);
+    strbuf_put_varint(to, value);
 }
 
 /* Moves `content` into a field. */
 static void put_nested(struct strbuf *to, unsigned field, struct strbuf *content)
 {
-    put_varint(to, field << 3 | WIRE_BYTES);
-    put_varint(to, content->length);
+    strbuf_put_varint(to, field << 3 | WIRE_BYTES);
+    strbuf_put_varint(to, content->length);
     strbuf_append(to, strbuf_text(content), content->length);
     strbuf_clear(content);
 }
@@ -135,12 +128,13 @@ static void write_sample(struct pprof *pprof, const struct stack_count *count)
     size_t depth;
     const uint32_t *frames = profile_stack(profile, count->stack, &depth);
     for (size_t level = 0; level < depth; level++)
-        put_varint(&pprof->inner, function_table_find(&pprof->table, profile, frames[level]) + 1);
+        strbuf_put_varint(&pprof->inner,
+                          function_table_find(&pprof->table, profile, frames[level]) + 1);
     put_nested(&pprof->message, SAMPLE_LOCATIONS, &pprof->inner);
 
-    put_varint(&pprof->inner, count->weight.samples);
+    strbuf_put_varint(&pprof->inner, count->weight.samples);
     if (has_second_value(pprof->aggregate))
-        put_varint(&pprof->inner, second_value(pprof->aggregate, count->weight));
+        strbuf_put_varint(&pprof->inner, second_value(pprof->aggregate, count->weight));
     put_nested(&pprof->message, SAMPLE_VALUES, &pprof->inner);
 
     const char *comm = profile_text(profile, count->comm);

@@ -11,8 +11,7 @@
 
 static void list_pmus(struct strlist *names)
 {
-    AUTO_FREE char *folder = sysroot_path(PMU_FOLDER);
-    folder_list(folder, names);
+    sysroot_list(PMU_FOLDER, names);
 }
 
 static bool read_cpus(struct cpuset *cpus, const char *pmu, const char *file)

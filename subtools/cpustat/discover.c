@@ -25,12 +25,6 @@ struct search {
     VEC(int) packages; /* their ids, in order */
 };
 
-static void list_folder(const char *path, struct strlist *names)
-{
-    AUTO_FREE char *folder = sysroot_path("%s", path);
-    folder_list(folder, names);
-}
-
 /* As turbostat has it, C6-SKX is C6 and C1_ACPI is C1ACPI. Arm's cpu-sleep-0 keeps its words. */
 static char *idle_column_name(const char *state)
 {
@@ -98,7 +92,7 @@ static bool add_temperature(struct search *search, int package, int core, const 
 static void list_inputs(const char *device, struct strlist *labels, struct strlist *paths)
 {
     AUTO(strlist_free) struct strlist files = {0};
-    list_folder(device, &files);
+    sysroot_list(device, &files);
     for (size_t i = 0; i < files.count; i++) {
         const char *file = files.items[i];
         if (!text_starts_with(file, "temp") || !text_ends_with(file, "_input"))
@@ -140,7 +134,7 @@ static int compare_texts(const void *a, const void *b)
 static bool add_hwmon_temperatures(struct search *search)
 {
     AUTO(strlist_free) struct strlist entries = {0}, devices = {0};
-    list_folder(HWMON, &entries);
+    sysroot_list(HWMON, &entries);
     for (size_t i = 0; i < entries.count; i++) {
         AUTO_FREE char *driver = sysroot_text(HWMON "/%s/name", entries.items[i]);
         if (!driver || !(text_equal(driver, "coretemp") || text_equal(driver, "k10temp")))
@@ -162,7 +156,7 @@ static bool add_hwmon_temperatures(struct search *search)
 static void add_thermal_zones(struct search *search)
 {
     AUTO(strlist_free) struct strlist entries = {0}, intel = {0}, others = {0};
-    list_folder(THERMAL, &entries);
+    sysroot_list(THERMAL, &entries);
     for (size_t i = 0; i < entries.count; i++) {
         AUTO_FREE char *type = sysroot_text(THERMAL "/%s/type", entries.items[i]);
         if (!type || !text_starts_with(entries.items[i], "thermal_zone"))
@@ -240,7 +234,7 @@ void discover_heat_and_power(struct sensors *sensors, struct table *table)
         add_thermal_zones(&search);
 
     AUTO(strlist_free) struct strlist zones = {0};
-    list_folder(POWERCAP, &zones);
+    sysroot_list(POWERCAP, &zones);
     for (size_t i = 0; i < zones.count; i++)
         add_power_zone(&search, zones.items[i]);
     VEC_FREE(&search.packages);

@@ -23,11 +23,6 @@ static bool read_at(int fd, void *bytes, size_t length, uint64_t offset)
     return pread(fd, bytes, length, (off_t)offset) == (ssize_t)length;
 }
 
-static bool write_at(int fd, const void *bytes, size_t length, uint64_t offset)
-{
-    return lseek(fd, (off_t)offset, SEEK_SET) >= 0 && fd_write_all(fd, bytes, length);
-}
-
 static bool apply(int fd, const char *change, size_t length)
 {
     struct perf_file_header header;
@@ -39,8 +34,8 @@ static bool apply(int fd, const char *change, size_t length)
     /* Claim the room first: a full disk must not leave half of the features overwritten. */
     if (tail && fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)end, (off_t)tail) != 0 && errno == ENOSPC)
         return false;
-    return write_at(fd, change + sizeof(header), tail, end) &&
-           write_at(fd, &header, sizeof(header), 0) && ftruncate(fd, (off_t)(end + tail)) == 0;
+    return fd_write_at(fd, change + sizeof(header), tail, end) &&
+           fd_write_at(fd, &header, sizeof(header), 0) && ftruncate(fd, (off_t)(end + tail)) == 0;
 }
 
 static void apply_pending(int fd)

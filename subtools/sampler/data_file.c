@@ -28,22 +28,10 @@ struct data_file {
     bool round_has_records, failed;
 };
 
-static bool write_at(const struct data_file *file, uint64_t offset, const void *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t written =
-            pwrite(file->fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
-        if (written <= 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
-}
-
 static bool write_start(struct data_file *file, uint64_t feature_bits)
 {
     file->start.header.features[0] = feature_bits;
-    return write_at(file, 0, &file->start, sizeof(file->start));
+    return fd_write_at(file->fd, &file->start, sizeof(file->start), 0);
 }
 
 /* Writes what is pending and then `more`. Those go where the features were, so the header
@@ -55,9 +43,10 @@ static bool write_records(struct data_file *file, const void *more, size_t size)
     header_features_append(&file->features, end + added, &file->pending);
     const char *bytes = file->pending.data;
     size_t first = size ? waiting : 0; /* with nothing between them, one write does for both */
-    bool written = write_start(file, 0) && write_at(file, end, bytes, first) &&
-                   write_at(file, end + first, more, size) &&
-                   write_at(file, end + first + size, bytes + first, file->pending.length - first);
+    bool written =
+        write_start(file, 0) && fd_write_at(file->fd, bytes, first, end) &&
+        fd_write_at(file->fd, more, size, end + first) &&
+        fd_write_at(file->fd, bytes + first, file->pending.length - first, end + first + size);
     strbuf_clear(&file->pending);
     if (!written)
         return false;
