@@ -33,6 +33,7 @@ make_odd_pages() {
     kerneltools-report html odd >odd.html
     write_log long 4 5000 'Busy%=cpu == 1 && t == 2003 ? 97 : 4'
     kerneltools-report html long >long.html
+    kerneltools-report html --baseline odd odd >bare.html
     write_manifest mangled '.subtools = [{name: "perf", status: "failed", message: "no permission"},
         7] | .topology = [{cpu: "x"}, {cpu: 1, core: -9}] | .host = {pci: [null], kernel: {}} |
         .phases = [{name: "a", "begin-ms": 1}, 3] | .["end-ms"] = 9000000000000000'

@@ -143,6 +143,8 @@ await runChecks({
     },
 
     async "a section without data says why and names the option"(open) {
+        const bare = await openReport(open, "bare.html");
+        assert.match(await textOf(bare, "#comparison"), /Not compared: a run lacks its/);
         const log = await openReport(open, "long.html");
         assert.match(await textOf(log, "#profile"), /No profile.*--subtools perf/);
         assert.match(await textOf(log, "#system"), /Not recorded.*kerneltools-start/);

@@ -137,7 +137,7 @@ export class MetricCharts {
     lines(host, metric, withBand) {
         const { pack } = this;
         return metric.lines.slice(metric.lines.length > 1 ? 1 : 0).map((line) => ({
-            name: [metric.label, line.name].filter(Boolean).join(" "),
+            name: line.name ? `${metric.label} #${line.name}` : metric.label,
             ...this.columns(host, metric),
             mean: pack.decimals(line.mean),
             band: withBand

@@ -70,8 +70,14 @@ function metricChangesCard({ metrics }) {
         : note("Neither run has any: record both with `--subtools turbostat`."));
 }
 
-/** @param {Comparison} comparison */
-function settingChangesCard({ settings }) {
+/**
+ * @param {Report} report
+ * @param {Comparison} comparison
+ */
+function settingChangesCard({ hosts }, { settings }) {
+    if (!settings.length && hosts.some(({ facts }) => !facts.length)) {
+        return card("Configuration", note("Not compared: a run lacks its `kerneltools-run.json`."));
+    }
     const rows = settings.map(({ label, before, after }) =>
         el("tr", {}, el("td", {}, label),
             [before, after].map((value) => el("td", "wrapped", value || "–"))));
@@ -84,5 +90,6 @@ function settingChangesCard({ settings }) {
 export function comparisonSection(report) {
     const { comparison } = report;
     return comparison && section("Comparison", changesCard(report, comparison),
-        el("div", "columns", metricChangesCard(comparison), settingChangesCard(comparison)));
+        el("div", "columns", metricChangesCard(comparison),
+            settingChangesCard(report, comparison)));
 }
