@@ -54,7 +54,7 @@ teardown() {
 @test "every block of code says what it is, and every link leads somewhere" {
     for page in "$ROOT"/README.md "$ROOT"/docs/*.md; do
         awk '/^ *```/ && !(inside = !inside) { next }
-             /^ *```/ && !/^```(sh|text|json|c)$/ { print FILENAME ":" FNR; bad = 1 }
+             /^ *```/ && !/^(```sh| *```(text|json|c))$/ { print FILENAME ":" FNR; bad = 1 }
              END { exit bad }' "$page"
         while read -r target; do
             [[ -e $(dirname "$page")/$target ]] || fail "$page links to $target"
