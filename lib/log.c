@@ -49,6 +49,17 @@ void log_set_muted(bool muted)
     is_muted = muted;
 }
 
+struct log_scope log_scope(void)
+{
+    return (struct log_scope){current_context, is_muted};
+}
+
+void log_enter_scope(struct log_scope scope)
+{
+    current_context = scope.context;
+    is_muted = scope.muted;
+}
+
 const char *log_last_error(void)
 {
     return last_error;

@@ -20,6 +20,14 @@ const char *log_set_context(const char *context);
 /* While muted, this thread's messages are dropped: for reading again what was already judged. */
 void log_set_muted(bool muted);
 
+/* A thread's context and muting, for another thread that does part of its work to take on. */
+struct log_scope {
+    const char *context;
+    bool muted;
+};
+struct log_scope log_scope(void);
+void log_enter_scope(struct log_scope scope);
+
 PRINTF_LIKE(1, 2) void log_error(const char *format, ...);
 PRINTF_LIKE(1, 2) void log_warning(const char *format, ...);
 PRINTF_LIKE(1, 2) void log_info(const char *format, ...);

@@ -11,7 +11,7 @@ struct batch {
     size_t count;
     void (*job)(size_t index, void *context);
     void *context;
-    const char *log_context;
+    struct log_scope log_scope;
 };
 
 unsigned parallel_cpus(void)
@@ -24,7 +24,7 @@ static void *work(void *argument)
 {
     struct batch *batch = argument;
     for (size_t index; (index = atomic_fetch_add(&batch->next, 1)) < batch->count;) {
-        log_set_context(batch->log_context);
+        log_enter_scope(batch->log_scope);
         batch->job(index, batch->context);
     }
     return NULL;
@@ -33,7 +33,7 @@ static void *work(void *argument)
 void parallel_for(size_t count, unsigned threads, void (*job)(size_t index, void *context),
                   void *context)
 {
-    struct batch batch = {0, count, job, context, log_set_context(NULL)};
+    struct batch batch = {0, count, job, context, log_scope()};
     size_t wanted = threads ? threads : parallel_cpus();
     if (wanted > count)
         wanted = count;
@@ -45,5 +45,5 @@ void parallel_for(size_t count, unsigned threads, void (*job)(size_t index, void
     work(&batch);
     while (started)
         pthread_join(others[--started], NULL);
-    log_set_context(batch.log_context);
+    log_enter_scope(batch.log_scope);
 }

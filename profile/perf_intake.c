@@ -4,6 +4,7 @@
 #include <perf/event.h>
 
 #include "lib/log.h"
+#include "lib/relay.h"
 #include "profile/perf_order.h"
 #include "profile/perf_records.h"
 #include "profile/perf_sample.h"
@@ -12,17 +13,19 @@
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define LOST_BY_BPF_FILTER (1u << 15)
 
-#define TOO_MANY_MAPPINGS "its processes pass the limit of 8 million mappings"
-
+/* Decoding and ordering have a thread of their own, beside the replay. It leaves the replay
+ * alone, and changes the header only while the relay is drained. */
 struct intake {
+    struct byte_stream *stream;
     struct perf_header *header;
-    struct perf_replay *replay;
+    struct relay *relay;
+    enum status status;
     struct perf_order order;
     uint64_t last_time;
     struct intern counters;
     VEC(uint64_t) counter_values;
     uint64_t lost_in_buffers, lost_by_event, lost_in_hardware;
-    uint64_t undecodable;
+    uint64_t throttles, undecodable;
     uint32_t unknown_type; /* the latest, or 0 */
     bool saw_aux_trace, saw_deferred_stacks, saw_counts;
 };
@@ -159,6 +162,13 @@ static bool is_unknown(uint32_t type)
                                                       : PERF_RECORD_TYPE_BPF_METADATA);
 }
 
+static bool add_to_header(struct intake *intake, struct perf_event_header record,
+                          struct cursor body)
+{
+    relay_drain(intake->relay);
+    return perf_header_add_record(intake->header, record, body);
+}
+
 static const char *take_record(void *context, struct perf_event_header record, struct cursor body)
 {
     struct intake *intake = context;
@@ -177,7 +187,7 @@ static const char *take_record(void *context, struct perf_event_header record, s
         count_lost_samples(intake, record, body);
         break;
     case PERF_RECORD_THROTTLE:
-        intake->replay->facts->throttles++;
+        intake->throttles++;
         break;
     case PERF_RECORD_AUXTRACE:
         intake->saw_aux_trace = true;
@@ -193,10 +203,10 @@ static const char *take_record(void *context, struct perf_event_header record, s
             intake->unknown_type = record.type;
         else if (perf_replay_wants(record.type))
             queue_record(intake, record, body);
-        else if (!perf_header_add_record(intake->header, record, body))
+        else if (record.type >= PERF_RECORD_USER_TYPE_START && !add_to_header(intake, record, body))
             return "an event's description is damaged, or there are too many";
     }
-    return intake->replay->tasks.mapping_count > TASKS_MAPPING_LIMIT ? TOO_MANY_MAPPINGS : NULL;
+    return NULL;
 }
 
 static void warn_of_skipped(const struct intake *intake, const char *name)
@@ -219,20 +229,48 @@ static void warn_of_skipped(const struct intake *intake, const char *name)
         log_warning("%s: skipped the counts of `perf stat record`, which are not samples", name);
 }
 
+/* A relayed item is the time, then the record as it waited. */
+static void relay_record(void *context, uint64_t time, const void *record)
+{
+    const struct intake *intake = context;
+    const struct perf_event_header *header = record;
+    const struct replay_sample *sample = record;
+    size_t size = header->type == PERF_RECORD_SAMPLE
+                      ? sizeof(*sample) + sample->length * sizeof(*sample->chain)
+                      : header->size;
+    uint64_t *item = relay_add(intake->relay, sizeof(time) + size);
+    *item = time;
+    memcpy(item + 1, record, size);
+}
+
+static void replay_item(const void *item, void *context)
+{
+    const uint64_t *time = item;
+    perf_replay_record(context, *time, time + 1);
+}
+
+static void take_records(struct relay *relay, void *context)
+{
+    struct intake *intake = context;
+    intake->relay = relay;
+    intake->order = (struct perf_order){.deliver = relay_record, .context = intake};
+    intake->status = perf_records_walk(intake->stream, intake->header, take_record, intake);
+    perf_order_finish(&intake->order);
+}
+
 enum status perf_intake_run(struct byte_stream *stream, struct perf_header *header,
                             struct perf_replay *replay)
 {
-    struct intake intake = {
-        .header = header,
-        .replay = replay,
-        .order = {.deliver = perf_replay_record, .context = replay},
-    };
-    enum status status = perf_records_walk(stream, header, take_record, &intake);
-    perf_order_finish(&intake.order);
+    struct intake intake = {.stream = stream, .header = header};
+    relay_run(take_records, &intake, replay_item, replay);
+    enum status status = intake.status;
+    replay->facts->throttles = intake.throttles;
     perf_replay_finish(replay);
-    if (status == STATUS_OK && replay->tasks.over_limit) {
-        log_warning("%s: " TOO_MANY_MAPPINGS ", so some code has no names", stream->source.name);
-        status = STATUS_PARTIAL;
+    if (replay->tasks.over_limit) {
+        log_warning(
+            "%s: its processes pass the limit of 8 million mappings, so some code has no names",
+            stream->source.name);
+        status = status_worse(status, STATUS_PARTIAL);
     }
     intern_free(&intake.counters);
     VEC_FREE(&intake.counter_values);

@@ -158,9 +158,8 @@ bool perf_replay_wants(uint32_t type)
            type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT;
 }
 
-void perf_replay_record(void *context, uint64_t time, const void *item)
+void perf_replay_record(struct perf_replay *replay, uint64_t time, const void *item)
 {
-    struct perf_replay *replay = context;
     const struct perf_event_header *header = item;
     struct cursor bytes = cursor_over(item, header->size);
     if (header->type == PERF_RECORD_SAMPLE)

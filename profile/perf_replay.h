@@ -35,8 +35,8 @@ void perf_replay_init(struct perf_replay *replay, struct profile *profile,
 /* Whether records of this type, other than samples, are acted on. */
 bool perf_replay_wants(uint32_t type);
 
-/* A `deliver` function for perf_order.h; `context` is the replay. */
-void perf_replay_record(void *context, uint64_t time, const void *item);
+/* `item` is a replay_sample, or another record as it is in the file. */
+void perf_replay_record(struct perf_replay *replay, uint64_t time, const void *item);
 
 /* Hands on the last samples, and declares the events that no sample has made known. */
 void perf_replay_finish(struct perf_replay *replay);

@@ -79,6 +79,11 @@ const struct task *tasks_get(struct tasks *tasks, int32_t pid, int32_t tid)
     return find_or_create(tasks, pid, tid);
 }
 
+static bool is_over_limit(struct tasks *tasks)
+{
+    return tasks->over_limit |= tasks->mapping_count > TASKS_MAPPING_LIMIT;
+}
+
 void tasks_fork(struct tasks *tasks, int32_t pid, int32_t tid, int32_t parent_pid,
                 int32_t parent_tid, bool was_running)
 {
@@ -88,8 +93,7 @@ void tasks_fork(struct tasks *tasks, int32_t pid, int32_t tid, int32_t parent_pi
         process = find_or_create(tasks, pid, pid)->process;
     } else if (pid != parent_pid) {
         process = new_process(tasks);
-        tasks->over_limit |= tasks->mapping_count > TASKS_MAPPING_LIMIT;
-        if (!was_running && !tasks->over_limit) {
+        if (!is_over_limit(tasks) && !was_running) {
             process->space = address_space_copy(&parent.process->space);
             tasks->mapping_count += process->space.mappings.count;
         }
@@ -115,6 +119,8 @@ void tasks_rename(struct tasks *tasks, int32_t pid, int32_t tid, const char *com
 void tasks_map(struct tasks *tasks, int32_t pid, int32_t tid, struct mapping mapping)
 {
     struct task_process *process = find_or_create(tasks, pid, tid)->process;
+    if (is_over_limit(tasks))
+        return;
     tasks->mapping_count -= process->space.mappings.count;
     address_space_map(&process->space, mapping);
     tasks->mapping_count += process->space.mappings.count;

@@ -31,7 +31,7 @@ struct tasks {
     uint32_t recent[1024]; /* a guess at the place in `list`, by the low bits of the tid */
     uint64_t versions, exits;
     size_t mapping_count;
-    bool over_limit; /* from then on, forks get no mappings */
+    bool over_limit; /* from then on, no mappings are added */
     uint32_t exited[TASKS_KEPT_AFTER_EXIT];
 };
 

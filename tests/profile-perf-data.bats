@@ -206,7 +206,7 @@ PY
     assert_equal "$(ulimit -v 150000 && stacks perf.data | uniq -c | xargs)" "20000 app;[b]"
 }
 
-@test "too many mappings at once end the reading with a clear message" {
+@test "too many mappings at once are told of, and memory stays bounded" {
     require_plain_build "memory is capped"
     craft <<'PY'
 r = app()
