@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "lib/embed.h"
-#include "views/escape.h"
 #include "views/compare/compare.h"
 #include "views/compare/significance.h"
+#include "views/escape.h"
 #include "views/flame_layout.h"
 
 EMBED_TEXT(flamegraph_script, "views/assets/flamegraph.js");
