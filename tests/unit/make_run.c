@@ -93,7 +93,7 @@ static bool write_manifest(const struct machine *machine)
 static void write_row(struct writer *file, const struct machine *machine, int cpu, int second,
                       double load)
 {
-    int place = cpu % (machine->cpus / 2);
+    int cores = machine->cpus / 2, place = cpu < cores ? cpu : cpu - cores;
     double busy = fmin(100, 100 * load * (0.95 + 0.1 * uniform())), idle = 100 - busy;
     double mhz = 3400 - 700 * load - 200 * uniform(), shallow = idle * 0.3 * uniform();
     writer_printf(file, "%lld.000000\t", (long long)START + second + 1);
