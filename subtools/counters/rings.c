@@ -211,6 +211,8 @@ static const union perf_event *next_record(struct ring *ring, struct perf_mmap *
     return mended;
 }
 
+/* No perf_mmap__read_done() follows: only rings that overwrite need it, and in many versions of
+ * libperf it skips, uncounted, whatever arrived since the last record was read. */
 static struct perf_mmap *begin_reading(const struct ring *ring)
 {
     struct perf_mmap *map = perf_evlist__next_mmap(ring->set.list, NULL, false);
@@ -227,7 +229,6 @@ static void drain_records(struct ring *ring, record_handler *handle, void *conte
         handle(record, ring->event, context);
         perf_mmap__consume(map);
     }
-    perf_mmap__read_done(map);
 }
 
 /* Each record's size leads to the next, so a cold ring would be read one cache miss at a time. */
@@ -263,7 +264,6 @@ static void drain_spans(struct ring *ring, span_handler *handle, void *context)
     if (size)
         handle(span, size, context);
     perf_mmap__consume(map);
-    perf_mmap__read_done(map);
 }
 
 static void close_unplugged(struct event_rings *rings)
