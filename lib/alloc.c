@@ -67,8 +67,9 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
     size_t grown = *capacity + *capacity / 2 + 8;
     if (grown < wanted)
         grown = wanted;
-    char *bytes = xreallocarray(items, grown, item_size);
-    memset(bytes + *capacity * item_size, 0, (grown - *capacity) * item_size);
+    char *bytes = items ? xreallocarray(items, grown, item_size) : xcalloc(grown, item_size);
+    if (items)
+        memset(bytes + *capacity * item_size, 0, (grown - *capacity) * item_size);
     *capacity = grown;
     return bytes;
 }

@@ -9,8 +9,8 @@
 #include "lib/log.h"
 #include "lib/parallel.h"
 
-#define BATCH_COUNT 16
-#define BATCH_WORDS (2 * RELAY_ITEM_LIMIT / sizeof(uint64_t))
+#define BATCH_COUNT 64 /* lets the producer go on while the consumer pauses, as to load symbols */
+#define BATCH_WORDS (1 + RELAY_ITEM_LIMIT / sizeof(uint64_t))
 
 /* Each item is its length in words, then its bytes. */
 struct batch {

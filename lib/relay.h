@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#define RELAY_ITEM_LIMIT (128u << 10) /* bytes */
+#define RELAY_ITEM_LIMIT (256u << 10) /* bytes */
 
 struct relay;
 

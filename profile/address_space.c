@@ -2,17 +2,14 @@
 
 #include <string.h>
 
+/* Written so that it compiles without branches, which would be mispredicted half the time. */
 static size_t first_ending_after(const struct address_space *space, uint64_t address)
 {
-    size_t low = 0, high = space->mappings.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (space->mappings.items[middle].end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    const struct mapping *all = space->mappings.items;
+    size_t low = 0, left = space->mappings.count;
+    for (; left > 1; left -= left / 2)
+        low += all[low + left / 2 - 1].end <= address ? left / 2 : 0;
+    return low + (left && all[low].end <= address);
 }
 
 void address_space_map(struct address_space *space, struct mapping mapping)
@@ -35,7 +32,7 @@ void address_space_map(struct address_space *space, struct mapping mapping)
     pieces[piece_count++] = mapping;
     if (first < past && all[past - 1].end > mapping.end) {
         struct mapping tail = all[past - 1];
-        tail.offset += mapping.end - tail.start;
+
         tail.start = mapping.end;
         pieces[piece_count++] = tail;
     }
@@ -46,10 +43,13 @@ void address_space_map(struct address_space *space, struct mapping mapping)
 
 const struct mapping *address_space_find(const struct address_space *space, uint64_t address)
 {
-    size_t at = first_ending_after(space, address);
-    if (at == space->mappings.count || space->mappings.items[at].start > address)
+    /* Without frame pointers, much of a stack is not addresses at all. */
+    const struct mapping *all = space->mappings.items;
+    if (!space->mappings.count || address < all[0].start ||
+        address >= all[space->mappings.count - 1].end)
         return NULL;
-    return &space->mappings.items[at];
+    const struct mapping *found = &all[first_ending_after(space, address)];
+    return found->start <= address ? found : NULL;
 }
 
 struct address_space address_space_copy(const struct address_space *space)

@@ -41,6 +41,7 @@ static void add_section(struct symbol_table *table, Elf *elf, Elf_Scn *section, 
         return;
     size_t section_count;
     AUTO_FREE uint64_t *ends = code_ends(elf, &section_count);
+    VEC_RESERVE(&table->symbols, table->symbols.count + symbols->d_size / sizeof(Elf64_Sym));
     GElf_Sym entry;
     for (int i = 0; gelf_getsym(symbols, i, &entry); i++) {
         if (!names_code(&entry) || entry.st_name >= names->d_size ||

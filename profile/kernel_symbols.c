@@ -7,6 +7,7 @@
 #include "profile/symbol_store.h"
 
 #define PAGE UINT64_C(4096)
+#define SHORT_LINE 32             /* bytes; the mean is longer */
 #define FUNCTION_LIMIT (1u << 20) /* bytes; kallsyms has no sizes */
 
 static uint16_t add_module(struct kernel_symbols *symbols, const char *name, uint64_t code_address)
@@ -42,6 +43,7 @@ static void add_line(struct kernel_symbols *symbols, char *line)
 bool kernel_symbols_parse(struct kernel_symbols *symbols, char *kallsyms)
 {
     symbols->text = kallsyms;
+    VEC_RESERVE(&symbols->table.symbols, kallsyms ? strlen(kallsyms) / SHORT_LINE : 0);
     for (char *line = symbols->text, *end; line && (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
         add_line(symbols, line);

@@ -4,6 +4,8 @@
 
 #include "profile/build_id.h"
 
+#define JIT_OBJECT "[jit]" /* without the pid, so that runs and processes compare */
+
 enum object_kind {
     OBJECT_FILE,
     OBJECT_VDSO,
@@ -36,3 +38,15 @@ struct symbol_sources {
     bool same_host;    /* the recording bears this machine's name */
     bool rebooted;
 };
+
+struct object {
+    struct object_origin origin;
+    struct object *jit;   /* for a memory file: the generated code of the first process to map it */
+    const char *jit_dump; /* of generated code; may be NULL */
+    struct loaded_object *loaded; /* for object_symbols.h; NULL until it is first hit */
+};
+
+/* What the name of an executable mapping tells. */
+bool object_name_is_anonymous(const char *name);
+bool object_name_is_memory_file(const char *name); /* how .NET maps the code it generates */
+bool object_name_is_jit_dump(const char *name);

@@ -48,17 +48,18 @@ static void copy_events(struct profile *into, const struct profile *from)
 }
 
 static enum status read_unwound(const char *path, const struct perf_replay *replay,
-                                struct profile *profile, struct profile_consumer consumer)
+                                const struct profile *recorded, struct profile *profile,
+                                struct profile_consumer consumer)
 {
     struct unwound unwound = {.replay = replay, .consumer = consumer};
     struct profile_facts printed = {0};
     struct reader *reader = reader_open(path);
     if (!reader)
         return STATUS_FAILED;
-    copy_events(profile, replay->tasks.profile);
+    copy_events(profile, recorded);
     enum status status = perf_script_read(reader, profile, &printed,
                                           (struct profile_consumer){pass_on_unwound, &unwound});
-    copy_events(profile, replay->tasks.profile);
+    copy_events(profile, recorded);
     reader_close(reader);
     if (status == STATUS_FAILED || unwound.samples >= replay->samples)
         return status;
@@ -76,20 +77,34 @@ static enum status replay_file(const struct perf_data_input *input, struct byte_
     struct perf_replay replay = {
         .header = header,
         .facts = facts,
-        .consumer = input->unwound ? (struct profile_consumer){ignore_sample, NULL} : consumer,
+        .sources = input->symbols,
         .hints = input->clock,
         .written_ns = written_ns(input->source.path),
     };
-    perf_replay_init(&replay, input->unwound ? &not_unwound : profile, input->symbols);
-    enum status status = perf_intake_run(stream, header, &replay);
+    struct object_symbols symbols = {
+        .profile = input->unwound ? &not_unwound : profile,
+        .header = header,
+        .objects = &replay.objects,
+        .sources = &replay.sources,
+    };
+    struct sample_namer namer = {
+        .symbols = &symbols,
+        .facts = facts,
+        .clock = &replay.clock,
+        .consumer = input->unwound ? (struct profile_consumer){ignore_sample, NULL} : consumer,
+    };
+    enum status status = perf_intake_run(stream, header, &replay, &namer);
     if (input->unwound && replay.samples)
-        status = status_worse(status, read_unwound(input->unwound, &replay, profile, consumer));
+        status = status_worse(
+            status, read_unwound(input->unwound, &replay, &not_unwound, profile, consumer));
     else if (replay.samples && perf_events_dump_stacks(&header->events))
         log_warning("%s: skipped its DWARF stack dumps, so user stacks have no callers; only perf "
                     "unwinds them: give the output of `perf script`",
                     input->source.name);
     if (input->result)
-        objects_report(&replay.objects, profile, input->result);
+        object_symbols_report(&symbols, profile, input->result);
+    sample_namer_free(&namer);
+    object_symbols_free(&symbols);
     perf_replay_free(&replay);
     profile_free(&not_unwound);
     return status;

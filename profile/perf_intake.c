@@ -13,11 +13,12 @@
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define LOST_BY_BPF_FILTER (1u << 15)
 
-/* Decoding and ordering have a thread of their own, beside the replay. It leaves the replay
- * alone, and changes the header only while the relay is drained. */
+/* Decoding, ordering and the replay have a thread of their own, beside the namer's. What that
+ * reads, such as the header, is changed only while the relay is drained. */
 struct intake {
     struct byte_stream *stream;
     struct perf_header *header;
+    struct perf_replay *replay;
     struct relay *relay;
     enum status status;
     struct perf_order order;
@@ -90,7 +91,7 @@ static void queue_sample(struct intake *intake, struct perf_event_header record,
         .event = fields->event - intake->header->events.list.items,
     };
     uint64_t *chain = sample->chain;
-    struct cursor callers = fields->chain;
+    struct cursor callers = cursor_over(fields->chain.at, fields->chain.left);
     chain[0] = context_of(record.misc);
     chain[1] = take_leaf(&callers, chain[0], fields->ip);
     size_t length = 2 + callers.left / sizeof(*chain);
@@ -122,10 +123,10 @@ static void queue_counters(struct intake *intake, struct perf_event_header recor
     }
 }
 
-static void take_sample(struct intake *intake, struct perf_event_header record, struct cursor body)
+static void take_sample(struct intake *intake, struct perf_event_header record, const uint8_t *body)
 {
     struct perf_sample_fields fields;
-    if (!perf_sample_parse(&intake->header->events, body, &fields)) {
+    if (!perf_sample_parse(&intake->header->events, body, record.size - sizeof(record), &fields)) {
         intake->undecodable++;
         return;
     }
@@ -169,13 +170,10 @@ static bool add_to_header(struct intake *intake, struct perf_event_header record
     return perf_header_add_record(intake->header, record, body);
 }
 
-static const char *take_record(void *context, struct perf_event_header record, struct cursor body)
+static const char *take_other(struct intake *intake, struct perf_event_header record,
+                              struct cursor body)
 {
-    struct intake *intake = context;
     switch (record.type) {
-    case PERF_RECORD_SAMPLE:
-        take_sample(intake, record, body);
-        break;
     case PERF_RECORD_FINISHED_ROUND:
         perf_order_end_round(&intake->order);
         break;
@@ -209,6 +207,14 @@ static const char *take_record(void *context, struct perf_event_header record, s
     return NULL;
 }
 
+static const char *take_record(void *intake, struct perf_event_header record, const uint8_t *body)
+{
+    if (record.type != PERF_RECORD_SAMPLE)
+        return take_other(intake, record, cursor_over(body, record.size - sizeof(record)));
+    take_sample(intake, record, body);
+    return NULL;
+}
+
 static void warn_of_skipped(const struct intake *intake, const char *name)
 {
     if (intake->undecodable)
@@ -229,43 +235,35 @@ static void warn_of_skipped(const struct intake *intake, const char *name)
         log_warning("%s: skipped the counts of `perf stat record`, which are not samples", name);
 }
 
-/* A relayed item is the time, then the record as it waited. */
-static void relay_record(void *context, uint64_t time, const void *record)
+static void replay_record(void *replay, uint64_t time, const void *record)
 {
-    const struct intake *intake = context;
-    const struct perf_event_header *header = record;
-    const struct replay_sample *sample = record;
-    size_t size = header->type == PERF_RECORD_SAMPLE
-                      ? sizeof(*sample) + sample->length * sizeof(*sample->chain)
-                      : header->size;
-    uint64_t *item = relay_add(intake->relay, sizeof(time) + size);
-    *item = time;
-    memcpy(item + 1, record, size);
+    perf_replay_record(replay, time, record);
 }
 
-static void replay_item(const void *item, void *context)
+static void name_batch(const void *batch, void *namer)
 {
-    const uint64_t *time = item;
-    perf_replay_record(context, *time, time + 1);
+    sample_namer_take(namer, batch);
 }
 
 static void take_records(struct relay *relay, void *context)
 {
     struct intake *intake = context;
     intake->relay = relay;
-    intake->order = (struct perf_order){.deliver = relay_record, .context = intake};
+    intake->order = (struct perf_order){.deliver = replay_record, .context = intake->replay};
+    perf_replay_begin(intake->replay, relay);
     intake->status = perf_records_walk(intake->stream, intake->header, take_record, intake);
     perf_order_finish(&intake->order);
+    perf_replay_finish(intake->replay);
 }
 
 enum status perf_intake_run(struct byte_stream *stream, struct perf_header *header,
-                            struct perf_replay *replay)
+                            struct perf_replay *replay, struct sample_namer *namer)
 {
-    struct intake intake = {.stream = stream, .header = header};
-    relay_run(take_records, &intake, replay_item, replay);
+    struct intake intake = {.stream = stream, .header = header, .replay = replay};
+    relay_run(take_records, &intake, name_batch, namer);
+    sample_namer_declare_events(namer);
     enum status status = intake.status;
     replay->facts->throttles = intake.throttles;
-    perf_replay_finish(replay);
     if (replay->tasks.over_limit) {
         log_warning(
             "%s: its processes pass the limit of 8 million mappings, so some code has no names",

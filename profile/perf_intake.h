@@ -4,7 +4,9 @@
 
 #include "lib/status.h"
 #include "profile/perf_replay.h"
+#include "profile/sample_namer.h"
 
-/* Walks the whole stream into the replay, and fills in its facts. Returns as perf_data_read(). */
+/* Walks the whole stream through the replay into the namer, and fills in the facts. Returns as
+ * perf_data_read(). */
 enum status perf_intake_run(struct byte_stream *stream, struct perf_header *header,
-                            struct perf_replay *replay);
+                            struct perf_replay *replay, struct sample_namer *namer);

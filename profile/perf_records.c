@@ -32,7 +32,7 @@ static const char *visit_unpacked(struct walk *walk)
         struct cursor body = cursor_split(&next, record.size - sizeof(record));
         if (next.overrun)
             break;
-        const char *fault = walk->visit(walk->context, record, body);
+        const char *fault = walk->visit(walk->context, record, body.at);
         if (fault)
             return fault;
         rest = next;
@@ -83,7 +83,7 @@ static const char *step(struct walk *walk, uint64_t room)
         return unpack(walk, body);
     if (record.type == PERF_RECORD_TYPE_COMPRESSED_ALIGNED)
         return unpack(walk, cursor_split(&body, cursor_u64(&body)));
-    const char *fault = walk->visit(walk->context, record, body);
+    const char *fault = walk->visit(walk->context, record, body.at);
     uint64_t payload = 0;
     if (record.type == PERF_RECORD_AUXTRACE)
         payload = cursor_u64(&body);

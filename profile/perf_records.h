@@ -5,10 +5,10 @@
 #include "lib/status.h"
 #include "profile/perf_header.h"
 
-/* `body` follows the record's header and lasts for the call. Returns NULL to go on, or what is
- * wrong with the record, which ends the walk. */
+/* `body` is the rest of the record's size, and lasts for the call. Returns NULL to go on, or what
+ * is wrong with the record, which ends the walk. */
 typedef const char *perf_record_visitor(void *context, struct perf_event_header record,
-                                        struct cursor body);
+                                        const uint8_t *body);
 
 /* STATUS_PARTIAL, with a warning, when the file is cut, damaged or unfinished. */
 enum status perf_records_walk(struct byte_stream *stream, const struct perf_header *header,

@@ -10,18 +10,17 @@
 #define TAKE_FIELDS(cursor, record, first_other)                                                   \
     cursor_copy(cursor, record, offsetof(__typeof__(*(record)), first_other))
 
-void perf_replay_init(struct perf_replay *replay, struct profile *profile,
-                      struct symbol_sources sources)
+void perf_replay_begin(struct perf_replay *replay, struct relay *relay)
 {
-    replay->tasks.profile = profile;
-    replay->objects =
-        (struct objects){.profile = profile, .header = replay->header, .sources = sources};
-    replay->namer = (struct stack_namer){.objects = &replay->objects, .consumer = replay->consumer};
+    replay->objects.store = replay->sources.store;
+    replay->locator = (struct sample_locator){.objects = &replay->objects, .relay = relay};
 }
 
 /* In pipe mode the header arrives among the records, so this waits until they are acted on. */
 static void study_header(struct perf_replay *replay)
 {
+    if (replay->samples)
+        return;
     const struct perf_header *header = replay->header;
     uint64_t fields = perf_events_common_fields(&header->events);
     replay->clock = wall_clock_choose(header, replay->hints);
@@ -30,52 +29,50 @@ static void study_header(struct perf_replay *replay)
     replay->facts->has_cpu = fields & PERF_SAMPLE_CPU;
     replay->facts->has_pid = fields & PERF_SAMPLE_TID;
     struct utsname machine;
-    replay->objects.sources.same_host =
+    replay->sources.same_host =
         header->hostname && uname(&machine) == 0 && text_equal(header->hostname, machine.nodename);
-}
-
-static void declare_events(struct perf_replay *replay)
-{
-    struct profile *profile = replay->tasks.profile;
-    if (!replay->profile_events.count)
-        study_header(replay);
-    while (replay->profile_events.count < replay->header->events.list.count) {
-        const struct perf_data_event *event =
-            &replay->header->events.list.items[replay->profile_events.count];
-        AUTO_FREE char *name = perf_event_name(event);
-        uint32_t number =
-            profile_add_event(profile, name, event->attr.freq ? event->attr.sample_freq : 0);
-        profile->events.items[number].period_is_ns = perf_event_counts_time(event);
-        VEC_PUSH(&replay->profile_events, number);
-    }
 }
 
 static void replay_sample(struct perf_replay *replay, uint64_t time,
                           const struct replay_sample *raw)
 {
-    if (raw->event >= replay->profile_events.count)
-        declare_events(replay);
-    const struct task *task = tasks_get(&replay->tasks, raw->pid, raw->tid);
-    struct profile_sample sample = {
-        .time_ns = replay->facts->has_time ? wall_clock_convert(&replay->clock, time) : 0,
-        .period = raw->period,
-        .count = 1,
-        .cpu = raw->cpu < 0 ? -1 : raw->cpu,
-        .pid = raw->pid < 0 ? -1 : raw->pid,
-        .tid = raw->tid < 0 ? -1 : raw->tid,
-        .comm = task->comm,
-        .event = replay->profile_events.items[raw->event],
-    };
+    study_header(replay);
     replay->samples++;
-    stack_namer_add(&replay->namer, &sample, task->process, raw->chain, raw->length, time);
+    const struct task *task = tasks_get(&replay->tasks, raw->pid, raw->tid);
+    struct located_sample sample = {
+        .time = time,
+        .period = raw->period,
+        .comm = task->comm,
+        .pid = raw->pid,
+        .tid = raw->tid,
+        .cpu = raw->cpu,
+        .event = raw->event,
+    };
+    sample_locator_add(&replay->locator, &sample, task->process, raw->chain, raw->length);
 }
 
 static void map_kernel(struct perf_replay *replay, struct object_origin origin)
 {
-    stack_namer_map_kernel(&replay->namer,
-                           (struct mapping){.start = origin.start,
-                                            .end = origin.end,
-                                            .object = objects_add(&replay->objects, origin)});
+    struct object *object = objects_add(&replay->objects, origin);
+    sample_locator_map_kernel(&replay->locator,
+                              sample_locator_mapping(&replay->locator, object, &origin));
+}
+
+static void map_user(struct perf_replay *replay, uint64_t time, int32_t tid,
+                     struct object_origin origin)
+{
+    study_header(replay);
+    if (time && replay->clock.known)
+        origin.mapped_by_ns = wall_clock_convert(&replay->clock, time);
+    struct object *object = objects_add(&replay->objects, origin);
+    tasks_map(&replay->tasks, origin.pid, tid,
+              sample_locator_mapping(&replay->locator, object, &origin));
+
+    /* A runtime maps its dump only so that the recording has its path. */
+    if (object_name_is_jit_dump(origin.name)) {
+        relay_drain(replay->locator.relay);
+        objects_jit(&replay->objects, origin.pid)->jit_dump = object->origin.name;
+    }
 }
 
 static void replay_mapping(struct perf_replay *replay, uint64_t time, uint32_t type,
@@ -109,13 +106,7 @@ static void replay_mapping(struct perf_replay *replay, uint64_t time, uint32_t t
         if (is_module)
             map_kernel(replay, origin);
     } else if (mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER) {
-        if (!replay->profile_events.count)
-            study_header(replay);
-        if (time && replay->clock.known)
-            origin.mapped_by_ns = wall_clock_convert(&replay->clock, time);
-        struct object *object = objects_add(&replay->objects, origin);
-        tasks_map(&replay->tasks, record.pid, record.tid,
-                  (struct mapping){origin.start, origin.end, origin.offset, object});
+        map_user(replay, time, record.tid, origin);
     }
 }
 
@@ -176,14 +167,13 @@ void perf_replay_record(struct perf_replay *replay, uint64_t time, const void *i
 
 void perf_replay_finish(struct perf_replay *replay)
 {
-    stack_namer_flush(&replay->namer);
-    declare_events(replay);
+    study_header(replay);
+    sample_locator_flush(&replay->locator);
 }
 
 void perf_replay_free(struct perf_replay *replay)
 {
-    stack_namer_free(&replay->namer);
+    sample_locator_free(&replay->locator);
     tasks_free(&replay->tasks);
     objects_free(&replay->objects);
-    VEC_FREE(&replay->profile_events);
 }

@@ -33,29 +33,33 @@ static size_t size_of_times(uint64_t format)
     return size_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
 }
 
-static struct cursor take_items(struct cursor *body, uint64_t count, size_t size)
+/* Fills in `items` field by field: copying a cursor that was just built stalls the processor. */
+static void take_items(struct cursor *items, struct cursor *body, uint64_t count, size_t size)
 {
-    const void *items = cursor_take(body, count, size);
-    return cursor_over(items, items ? count * size : 0);
+    items->at = cursor_take(body, count, size);
+    items->left = items->at ? count * size : 0;
 }
 
-static struct cursor take_counters(struct cursor *body, uint64_t format)
+static void take_counters(struct cursor *counters, struct cursor *body, uint64_t format)
 {
     size_t size = sizeof(uint64_t) + size_of(format, PERF_FORMAT_ID | FORMAT_LOST);
-    if (!(format & PERF_FORMAT_GROUP))
-        return cursor_split(body, size + size_of_times(format));
+    if (!(format & PERF_FORMAT_GROUP)) {
+        take_items(counters, body, 1, size + size_of_times(format));
+        return;
+    }
     uint64_t count = cursor_u64(body);
     cursor_skip(body, size_of_times(format));
-    return take_items(body, count, size);
+    take_items(counters, body, count, size);
 }
 
-static struct cursor take_call_stack(struct cursor *body, const struct perf_event_attr *attr)
+static void take_call_stack(struct cursor *calls, struct cursor *body,
+                            const struct perf_event_attr *attr)
 {
     if (attr->sample_type & PERF_SAMPLE_RAW)
         cursor_skip(body, cursor_u32(body));
     uint64_t count = cursor_u64(body);
     cursor_skip(body, size_of(attr->branch_sample_type, BRANCH_HW_INDEX));
-    return take_items(body, count, sizeof(struct perf_branch_entry));
+    take_items(calls, body, count, sizeof(struct perf_branch_entry));
 }
 
 static uint64_t fixed_period(const struct perf_data_event *event)
@@ -66,9 +70,10 @@ static uint64_t fixed_period(const struct perf_data_event *event)
     return known ? 1000000000 / event->attr.sample_freq : 0;
 }
 
-bool perf_sample_parse(const struct perf_events *events, struct cursor body,
+bool perf_sample_parse(const struct perf_events *events, const uint8_t *bytes, size_t length,
                        struct perf_sample_fields *sample)
 {
+    struct cursor body = cursor_over(bytes, length);
     const struct perf_data_event *event = event_of_sample(events, body);
     if (!event)
         return false;
@@ -85,12 +90,12 @@ bool perf_sample_parse(const struct perf_events *events, struct cursor body,
     sample->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(&body) : fixed_period(event);
     sample->counters = sample->chain = sample->calls = (struct cursor){0};
     if (type & PERF_SAMPLE_READ)
-        sample->counters = take_counters(&body, event->attr.read_format);
+        take_counters(&sample->counters, &body, event->attr.read_format);
     if (type & PERF_SAMPLE_CALLCHAIN)
-        sample->chain = take_items(&body, cursor_u64(&body), sizeof(uint64_t));
+        take_items(&sample->chain, &body, cursor_u64(&body), sizeof(uint64_t));
     if (type & PERF_SAMPLE_BRANCH_STACK &&
         event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
-        sample->calls = take_call_stack(&body, &event->attr);
+        take_call_stack(&sample->calls, &body, &event->attr);
     return !body.overrun;
 }
 

@@ -13,7 +13,7 @@ struct perf_sample_fields {
 };
 
 /* False when the sample is too short for its layout or belongs to no event. */
-bool perf_sample_parse(const struct perf_events *events, struct cursor body,
+bool perf_sample_parse(const struct perf_events *events, const uint8_t *bytes, size_t length,
                        struct perf_sample_fields *sample);
 
 /* Whether the sample stands for one sample of each counter that was read with it. */

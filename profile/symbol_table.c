@@ -7,7 +7,7 @@
 #include "lib/text.h"
 
 #define NESTING_LIMIT 1024 /* symbols to step back over in search of one that encloses them */
-#define DIGIT_BITS 11
+#define DIGIT_BITS 13
 #define PREFETCH_LIMIT 16 /* symbols of one slice */
 
 /* A stable radix sort, over only the digits in which addresses differ: large programs have
@@ -29,7 +29,7 @@ static void sort_by_start(struct symbol_table *table)
     for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
         if (!(differing >> shift & mask))
             continue;
-        size_t places[(1u << DIGIT_BITS) + 1] = {0};
+        uint32_t places[(1u << DIGIT_BITS) + 1] = {0};
         for (size_t i = 0; i < count; i++)
             places[(from[i].start >> shift & mask) + 1]++;
         for (size_t digit = 1; digit <= mask; digit++)

@@ -30,11 +30,14 @@ static void forget(struct tasks *tasks, struct task *task)
     free(process);
 }
 
-static struct task_process *new_process(struct tasks *tasks)
+static const char *add_comm(struct tasks *tasks, const char *comm)
 {
-    struct task_process *process = xcalloc(1, sizeof(*process));
-    process->version = ++tasks->versions;
-    return process;
+    return intern_bytes(&tasks->comms, intern_add_text(&tasks->comms, comm));
+}
+
+static struct task_process *new_process(void)
+{
+    return xcalloc(1, sizeof(struct task_process));
 }
 
 /* Takes the place of any earlier task with that id. Unnamed tasks are called as perf calls them. */
@@ -48,7 +51,7 @@ static struct task *create(struct tasks *tasks, int32_t pid, int32_t tid,
     } else {
         char name[16];
         snprintf(name, sizeof(name), ":%d", tid);
-        task.comm = profile_add_text(tasks->profile, tid ? name : "swapper");
+        task.comm = add_comm(tasks, tid ? name : "swapper");
     }
     process->thread_count++;
     struct task *slot = slot_of(tasks, tid);
@@ -70,7 +73,7 @@ static struct task *find_or_create(struct tasks *tasks, int32_t pid, int32_t tid
         return task;
     struct task *leader = find(tasks, pid, pid);
     if (!leader)
-        leader = create(tasks, pid, pid, new_process(tasks), NULL);
+        leader = create(tasks, pid, pid, new_process(), NULL);
     return pid == tid ? leader : create(tasks, pid, tid, leader->process, NULL);
 }
 
@@ -92,7 +95,7 @@ void tasks_fork(struct tasks *tasks, int32_t pid, int32_t tid, int32_t parent_pi
     if (pid != parent_pid && pid != tid) {
         process = find_or_create(tasks, pid, pid)->process;
     } else if (pid != parent_pid) {
-        process = new_process(tasks);
+        process = new_process();
         if (!is_over_limit(tasks) && !was_running) {
             process->space = address_space_copy(&parent.process->space);
             tasks->mapping_count += process->space.mappings.count;
@@ -104,7 +107,7 @@ void tasks_fork(struct tasks *tasks, int32_t pid, int32_t tid, int32_t parent_pi
 void tasks_rename(struct tasks *tasks, int32_t pid, int32_t tid, const char *comm, bool exec)
 {
     struct task *task = find_or_create(tasks, pid, tid);
-    task->comm = profile_add_text(tasks->profile, comm);
+    task->comm = add_comm(tasks, comm);
     task->named = true;
     if (!exec)
         return;
@@ -113,7 +116,6 @@ void tasks_rename(struct tasks *tasks, int32_t pid, int32_t tid, const char *com
     drop_space(tasks, &process->before_exec);
     process->before_exec = process->space;
     process->space = (struct address_space){0};
-    process->version = ++tasks->versions;
 }
 
 void tasks_map(struct tasks *tasks, int32_t pid, int32_t tid, struct mapping mapping)
@@ -124,7 +126,6 @@ void tasks_map(struct tasks *tasks, int32_t pid, int32_t tid, struct mapping map
     tasks->mapping_count -= process->space.mappings.count;
     address_space_map(&process->space, mapping);
     tasks->mapping_count += process->space.mappings.count;
-    process->version = ++tasks->versions;
 }
 
 /* A task is still sampled while the kernel takes it apart, so it is forgotten only later. */
@@ -147,10 +148,5 @@ void tasks_free(struct tasks *tasks)
         forget(tasks, task);
     VEC_FREE(&tasks->list);
     intern_free(&tasks->tids);
-}
-
-const struct mapping *task_find_mapping(const struct task_process *process, uint64_t address)
-{
-    const struct mapping *mapping = address_space_find(&process->space, address);
-    return mapping ? mapping : address_space_find(&process->before_exec, address);
+    intern_free(&tasks->comms);
 }

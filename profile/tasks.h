@@ -1,8 +1,10 @@
 /* The threads and processes of a recording, as its records bring them about in time order. */
 #pragma once
 
+#include <stdbool.h>
+
+#include "lib/intern.h"
 #include "profile/address_space.h"
-#include "profile/profile.h"
 
 #define TASKS_MAPPING_LIMIT (8u << 20) /* in all processes at one time */
 #define TASKS_KEPT_AFTER_EXIT 1024
@@ -11,25 +13,23 @@ struct task_process {
     struct address_space space;
     /* Until execve() returns, the user part of a stack is still in the old program. */
     struct address_space before_exec;
-    uint64_t version; /* equal versions have equal mappings; never 0 */
     size_t thread_count;
 };
 
 struct task {
     int32_t pid, tid;
-    uint32_t comm; /* text */
+    const char *comm; /* one address for each name, valid until the tasks are freed */
     bool named;
     uint64_t exit_number; /* 0 while it lives */
     struct task_process *process;
 };
 
-/* Set `profile` and zero the rest. */
+/* `{0}` is empty. */
 struct tasks {
-    struct profile *profile;
-    struct intern tids;
+    struct intern tids, comms;
     VEC(struct task) list;
     uint32_t recent[1024]; /* a guess at the place in `list`, by the low bits of the tid */
-    uint64_t versions, exits;
+    uint64_t exits;
     size_t mapping_count;
     bool over_limit; /* from then on, no mappings are added */
     uint32_t exited[TASKS_KEPT_AFTER_EXIT];
@@ -45,5 +45,3 @@ void tasks_rename(struct tasks *tasks, int32_t pid, int32_t tid, const char *com
 void tasks_map(struct tasks *tasks, int32_t pid, int32_t tid, struct mapping mapping);
 void tasks_exit(struct tasks *tasks, int32_t pid, int32_t tid);
 void tasks_free(struct tasks *tasks);
-
-const struct mapping *task_find_mapping(const struct task_process *process, uint64_t address);

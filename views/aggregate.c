@@ -8,17 +8,7 @@
 #include "lib/text.h"
 #include "profile/input.h"
 #include "views/events.h"
-
-#define BATCH_SAMPLES 64
-
-struct pending_key {
-    uint32_t comm, stack, event;
-};
-
-struct pending_count {
-    struct pending_key key;
-    uint64_t samples, periods;
-};
+#include "views/stack_counts.h"
 
 struct pending_event {
     uint64_t samples;
@@ -29,52 +19,9 @@ struct pending_event {
 
 /* The current run's samples, kept apart by event until it is known which events count. */
 struct aggregate_pending {
-    struct intern index;
-    VEC(struct pending_count) counts;
+    struct stack_counts counts;
     VEC(struct pending_event) events;
-    VEC(uint32_t) last_by_stack; /* a stack mostly comes with the command it had before */
-    struct pending_count batch[BATCH_SAMPLES];
-    size_t batched;
 };
-
-static uint32_t *last_of_stack(struct aggregate_pending *pending, uint32_t stack)
-{
-    /* Sized by the counts, not the profile: each of many phases sees few of its stacks. */
-    size_t slot = stack & (UINT64_MAX >> __builtin_clzll(2 * pending->counts.count + 1));
-    VEC_EXTEND(&pending->last_by_stack, slot + 1);
-    return &pending->last_by_stack.items[slot];
-}
-
-static struct pending_count *count_of(struct aggregate_pending *pending, struct pending_key key)
-{
-    uint32_t *at = last_of_stack(pending, key.stack);
-    if (*at >= pending->counts.count ||
-        memcmp(&pending->counts.items[*at].key, &key, sizeof(key)) != 0) {
-        *at = intern_add(&pending->index, &key, sizeof(key));
-        if (*at == pending->counts.count)
-            VEC_PUSH(&pending->counts, (struct pending_count){.key = key});
-    }
-    return &pending->counts.items[*at];
-}
-
-/* Counting is mostly waiting for memory, and the waits of a batch overlap. */
-static void count_batch(struct aggregate_pending *pending)
-{
-    const struct pending_count *end = pending->batch + pending->batched;
-    for (const struct pending_count *more = pending->batch; more < end; more++) {
-        uint32_t at = *last_of_stack(pending, more->key.stack);
-        if (at) /* 0 is mostly a stack not seen before */
-            __builtin_prefetch(&pending->counts.items[at]);
-        else
-            intern_prefetch(&pending->index, &more->key, sizeof(more->key));
-    }
-    for (const struct pending_count *more = pending->batch; more < end; more++) {
-        struct pending_count *count = count_of(pending, more->key);
-        count->samples += more->samples;
-        count->periods += more->periods;
-    }
-    pending->batched = 0;
-}
 
 void aggregate_sample(void *context, const struct profile_sample *sample)
 {
@@ -83,10 +30,7 @@ void aggregate_sample(void *context, const struct profile_sample *sample)
         aggregate->pending = xcalloc(1, sizeof(*aggregate->pending));
     struct aggregate_pending *pending = aggregate->pending;
 
-    pending->batch[pending->batched++] = (struct pending_count){
-        {sample->comm, sample->stack, sample->event}, sample->count, sample->period};
-    if (pending->batched == BATCH_SAMPLES)
-        count_batch(pending);
+    stack_counts_add(&pending->counts, sample);
 
     VEC_EXTEND(&pending->events, (size_t)sample->event + 1);
     struct pending_event *event = &pending->events.items[sample->event];
@@ -143,22 +87,47 @@ static void count_events(struct aggregate *aggregate, const struct selection *se
         aggregate->begin_ns = first_ns;
 }
 
+static bool has_several_events(const struct aggregate_pending *pending)
+{
+    size_t count = 0;
+    VEC_FOREACH (event, &pending->events)
+        count += event->samples > 0;
+    return count > 1;
+}
+
+/* The index is made only once a second run or event needs it. */
+static size_t place_of(struct aggregate *aggregate, uint32_t comm, uint32_t stack)
+{
+    struct intern *index = &aggregate->stack_index;
+    while (intern_count(index) < aggregate->stacks.count) {
+        const struct stack_count *known = &aggregate->stacks.items[intern_count(index)];
+        intern_add(index, (uint32_t[]){known->comm, known->stack}, 2 * sizeof(uint32_t));
+    }
+    return intern_add(index, (uint32_t[]){comm, stack}, 2 * sizeof(uint32_t));
+}
+
 static void count_stacks(struct aggregate *aggregate, const struct selection *selection)
 {
-    VEC_FOREACH (count, &aggregate->pending->counts) {
-        if (!count->samples || !selection->chosen.items[count->key.event])
+    struct stack_counts *counts = &aggregate->pending->counts;
+    stack_counts_finish(counts);
+    VEC_RESERVE(&aggregate->stacks, counts->count);
+    bool may_repeat = aggregate->stacks.count || has_several_events(aggregate->pending);
+    for (size_t i = 0; i < counts->count; i++) {
+        const struct stack_sum *count = &counts->slots[i];
+        if (!count->samples || !selection->chosen.items[count->event])
             continue;
-        const struct pending_event *event = &aggregate->pending->events.items[count->key.event];
+        const struct pending_event *event = &aggregate->pending->events.items[count->event];
         struct weight weight = {
             .samples = count->samples,
             .events = count->periods,
             .seconds = (double)count->samples * event->seconds_per_sample +
                        (double)count->periods * event->seconds_per_period,
         };
-        uint32_t key[] = {count->key.comm, count->key.stack};
-        uint32_t at = intern_add(&aggregate->stack_index, key, sizeof(key));
+        size_t at =
+            may_repeat ? place_of(aggregate, count->comm, count->stack) : aggregate->stacks.count;
         if (at == aggregate->stacks.count)
-            VEC_PUSH(&aggregate->stacks, (struct stack_count){.comm = key[0], .stack = key[1]});
+            VEC_PUSH(&aggregate->stacks,
+                     (struct stack_count){.comm = count->comm, .stack = count->stack});
         weight_add(&aggregate->stacks.items[at].weight, weight);
         weight_add(&aggregate->total, weight);
     }
@@ -180,9 +149,7 @@ static void drop_pending(struct aggregate *aggregate)
 {
     if (!aggregate->pending)
         return;
-    intern_free(&aggregate->pending->index);
-    VEC_FREE(&aggregate->pending->counts);
-    VEC_FREE(&aggregate->pending->last_by_stack);
+    stack_counts_free(&aggregate->pending->counts);
     VEC_FREE(&aggregate->pending->events);
     free(aggregate->pending);
     aggregate->pending = NULL;
@@ -201,8 +168,6 @@ void aggregate_end_run(struct aggregate *aggregate, const struct run *run,
         aggregate->throttles += facts->throttles;
     }
     if (selection && aggregate->pending) {
-        count_batch(aggregate->pending);
-        intern_free(&aggregate->pending->index); /* lowers the peak */
         struct weight earlier_runs = aggregate->total;
         count_events(aggregate, selection);
         count_stacks(aggregate, selection);

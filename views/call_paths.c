@@ -1,6 +1,7 @@
 #include "views/call_paths.h"
 
 #include "lib/text.h"
+#include "views/path_sort.h"
 
 struct builder {
     struct call_paths *paths;
@@ -117,15 +118,6 @@ size_t call_paths_shared(const struct call_path *a, const struct call_path *b)
     return shared;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    const struct call_path *x = a, *y = b;
-    size_t shared = call_paths_shared(x, y);
-    if (shared < x->depth && shared < y->depth)
-        return COMPARE(x->steps[shared], y->steps[shared]);
-    return x->depth != y->depth ? COMPARE(x->depth, y->depth) : COMPARE(x->steps, y->steps);
-}
-
 static void merge_equal_paths(struct call_paths *paths)
 {
     size_t kept = 0;
@@ -157,6 +149,7 @@ void call_paths_build(struct call_paths *paths, const struct aggregate *aggregat
 {
     size_t step_count = count_steps(aggregate) + (baseline ? count_steps(baseline) : 0);
     *paths = (struct call_paths){.step_store = xcalloc(step_count + 1, sizeof(uint32_t))};
+    VEC_RESERVE(&paths->paths, aggregate->stacks.count + (baseline ? baseline->stacks.count : 0));
     struct builder builder = {paths, for_folding, paths->step_store};
     add_paths(&builder, aggregate, false, NULL, NULL);
     if (baseline) {
@@ -169,7 +162,7 @@ void call_paths_build(struct call_paths *paths, const struct aggregate *aggregat
         }
     }
     rank_labels(paths, step_count);
-    VEC_SORT(&paths->paths, compare_paths);
+    path_sort(paths);
     merge_equal_paths(paths);
 }
 
