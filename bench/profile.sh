@@ -11,7 +11,8 @@ export HOME=$SCRATCH # for the caches of the peers
 make_recording perf.data
 figure "samples in the recording" "$samples"
 
-measure 9 "kerneltools-report folded --event all perf.data >profile.folded"
+fold="kerneltools-report folded --event all perf.data >profile.folded 2>warnings"
+measure 9 "$fold"
 ours=$wall our_mib=$mib
 figure "samples in the folded stacks" "$(awk '{ n += $NF } END { print n }' profile.folded)" == "$samples"
 figure "perf.data to folded: peak memory, MiB" "$our_mib" '<=' 128
@@ -19,8 +20,8 @@ figure "perf.data to folded: peak memory, MiB" "$our_mib" '<=' 128
 measure 1 "perf script -i perf.data >/dev/null 2>&1"
 figure "perf.data to folded: times faster than perf script" "$(calc "$wall / $ours")" '>=' 15
 
-measure 9 "perf report --stats -i perf.data >/dev/null 2>&1"
-figure "perf.data to folded: time over that of perf report --stats" "$(calc "$ours / $wall")" '<=' 3
+ratio=$(ratio_in_turn 25 "$fold" "perf report --stats -i perf.data >/dev/null 2>&1")
+figure "perf.data to folded: time over that of perf report --stats" "$ratio" '<=' 3
 
 if command -v samply >/dev/null; then
     symbols=$(samply import --help | grep -o -m 1 -e '--[a-z-]*presymbolicate')
@@ -33,7 +34,7 @@ fi
 
 # The same records ten times over: ten times the samples, and the same stacks.
 "$PROGRAMS/repeat_recording" perf.data 10 >long.data
-measure 2 "kerneltools-report folded --event all long.data >long.folded"
+measure 2 "kerneltools-report folded --event all long.data >long.folded 2>warnings"
 figure "ten times the samples: samples, over those of one" \
     "$(calc "$(awk '{ n += $NF } END { print n }' long.folded) / $samples")" == 10
 figure "ten times the samples: time, over that of one" "$(calc "$wall / $ours")" '<=' 10

@@ -20,6 +20,13 @@ static uint16_t add_module(struct kernel_symbols *symbols, const char *name, uin
     return number < UINT16_MAX ? number + 1 : UINT16_MAX;
 }
 
+/* A mark such as __cpuidle_text_start has the address of a function, and must not take its name. */
+static bool marks_a_section(const char *name)
+{
+    return name[0] == '_' &&
+           (text_ends_with(name, "_text_start") || text_ends_with(name, "_text_end"));
+}
+
 /* ADDRESS TYPE NAME, then a tab and [MODULE] unless it is the kernel's own. */
 static void add_line(struct kernel_symbols *symbols, char *line)
 {
@@ -29,7 +36,7 @@ static void add_line(struct kernel_symbols *symbols, char *line)
         return;
     char type = rest[0] | 0x20;
     bool is_code = type == 't' || type == 'w';
-    if (!is_code && type != 'd' && type != 'b')
+    if ((!is_code && type != 'd' && type != 'b') || marks_a_section(rest + 2))
         return;
     symbol.name = rest + 2;
     char *tab = strchr(rest, '\t');

@@ -141,7 +141,7 @@ static uint32_t name_user(struct object_symbols *symbols, const struct code_plac
     struct loaded_object *loaded = load(symbols, object);
     if (object->origin.kind == OBJECT_JIT) {
         bool varies = false;
-        const char *name = jit_symbols_find(&loaded->jit, place->address, 0, &varies);
+        const char *name = jit_symbols_find(&loaded->jit, place->address, UINT64_MAX, &varies);
         return varies ? FRAME_NEEDS_TIME : name_generated(symbols->profile, object, name);
     }
     struct symbol *symbol = binary_find(&loaded->binary, place->offset);

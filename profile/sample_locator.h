@@ -20,6 +20,7 @@ struct sample_locator {
     VEC(uint16_t) slots;
 };
 
+/* The mapping of `object` that `origin` describes. */
 struct mapping sample_locator_mapping(struct sample_locator *locator, struct object *object,
                                       const struct object_origin *origin);
 void sample_locator_map_kernel(struct sample_locator *locator, struct mapping mapping);

@@ -215,7 +215,8 @@ PY
 kernel_recording() {
     mkdir -p root/proc root/sys/kernel
     printf '%s\n' 'ffffffff81000000 T _text' 'ffffffff81001000 t alias' 'ffffffff81001000 T schedule' \
-        'ffffffff81002000 T vfs_read' 'ffffffff81100000 T _etext' $'ffffffffc0001100 t second\t[my_fs]' \
+        'ffffffff81002000 T vfs_read' 'ffffffff81002000 T __sched_text_start' \
+        'ffffffff81100000 T _etext' $'ffffffffc0001100 t second\t[my_fs]' \
         $'ffffffffc0001000 t first\t[my_fs]' $'ffffffffc0020000 t late\t[late_module]' >root/proc/kallsyms
     export KERNELTOOLS_SYSROOT=$PWD/root
     craft <<PY
@@ -309,6 +310,42 @@ for path, host in ("perf.data", os.uname().nodename), ("elsewhere.data", "anothe
 PY
     assert_equal "$(names perf.data)" "first|first|second|[jit]"
     assert_equal "$(names elsewhere.data)" "[jit]|[jit]|[jit]|[jit]"
+}
+
+@test "more addresses than are remembered, each met again in another order, keep their names" {
+    craft <<'PY'
+import random
+random.seed(1)
+os.makedirs("store/jit")
+r = app()
+expected = []
+for pid in 7, 8:
+    r.mmap(pid, 0x100000, 0x1000000, "//anon")
+    with open(f"store/jit/perf-{pid}.map", "w") as names:
+        names.writelines(f"{0x100000 + 64 * i:x} 40 f{pid}_{i}\n" for i in range(40000))
+for time in range(1, 20001):
+    pid, stack = random.choice((7, 8)), random.choices(range(40000), k=random.choice((1, 3, 20)))
+    r.sample(pid, time, *(0x100000 + 64 * i for i in stack))
+    expected.append(";".join(f"f{pid}_{i}" for i in reversed(stack)))
+r.save()
+open("expected", "w").writelines(line + "\n" for line in expected)
+PY
+    mv store kerneltools-symbols
+    kerneltools-report folded . | awk '{ sub(/^[^;]*;/, ""); for (i = 0; i < $2; i++) print $1 }' |
+        sort | cmp - <(sort expected)
+}
+
+@test "generated code in a memory file is named by its address, however often the file is mapped" {
+    mkdir -p kerneltools-symbols/jit
+    printf '%s\n' '9000 10 first' 'b000 10 second' >kerneltools-symbols/jit/perf-7.map
+    craft <<'PY'
+r = app()
+for time, start in (1, 0x9000), (2, 0xb000):
+    r.mmap(7, start, 0x1000, "/memfd:doublemapper (deleted)")
+    r.sample(7, time, start + 4)
+r.save()
+PY
+    assert_equal "$(kerneltools-report folded .)" $'app;first 1\napp;second 1'
 }
 
 @test "Node's own jitdump is read" {

@@ -25,6 +25,10 @@ setup() {
     "$UNIT/view_totals" "$PWD"
 }
 
+@test "random call paths sort as comparing them whole does" {
+    "$UNIT/path_sort"
+}
+
 @test "with no filter every sample of the first event counts" {
     assert_equal "$(counted run)" 63
 }
