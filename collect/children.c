@@ -9,11 +9,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collect/manifest.h"
 #include "collect/steps.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
+#include "runs/manifest.h"
 
 #define EXIT_NOT_RUN 127
 #define QUOTED_LINES 3

@@ -6,10 +6,11 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "collect/manifest.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
+#include "runs/file_names.h"
+#include "runs/manifest.h"
 
 /* A link in the manifest's place is not followed: it is moved aside like any other file. */
 static enum status read_earlier_manifest(json_t **manifest)
@@ -50,8 +51,8 @@ static void add_patterns(struct strlist *patterns, const char *const *more)
 static void list_patterns(struct session *session, const struct subtool *const *registry,
                           struct strlist *patterns)
 {
-    static const char *const of_any_run[] = {
-        START_LOG_FILE, STOP_LOG_FILE, PIDS_FILE, "kerneltools-boot-time.txt", "postprocess", NULL};
+    static const char *const of_any_run[] = {START_LOG_FILE, STOP_LOG_FILE,  PIDS_FILE,
+                                             BOOT_TIME_FILE, RESULTS_FOLDER, NULL};
     bool whole_run = store_has_manifest() || file_exists(PIDS_FILE);
     for (; *registry; registry++)
         if (whole_run || session_find(session, (*registry)->name))
@@ -68,7 +69,7 @@ static void list_patterns(struct session *session, const struct subtool *const *
         if (*file && !strpbrk(file, "*?[\\")) {
             strlist_add(patterns, file);
             strlist_addf(patterns, "%s.xz", file);
-            strlist_addf(patterns, "%s.tar.bz2", file);
+            strlist_addf(patterns, "%s" PERF_ARCHIVE_SUFFIX, file);
         }
     }
 }

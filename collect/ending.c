@@ -7,12 +7,12 @@
 
 #include "collect/children.h"
 #include "collect/host.h"
-#include "collect/manifest.h"
 #include "collect/steps.h"
 #include "lib/clock.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
+#include "runs/manifest.h"
 
 #define CHECKS_PER_DEADLINE 50
 #define DEADLINES_OF_PATIENCE 360 /* an hour, for one that makes progress without end */

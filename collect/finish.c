@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "collect/journal.h"
-#include "collect/manifest.h"
 #include "collect/steps.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
 #include "lib/writer.h"
+#include "runs/manifest.h"
 
 #define COMPRESSIONS_AT_ONCE 4 /* for each subtool; each uses every CPU if its file is large */
 

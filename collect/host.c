@@ -1,20 +1,19 @@
 #include "collect/host.h"
 
-#include <fcntl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "collect/manifest.h"
 #include "collect/process.h"
-#include "collect/session.h"
 #include "lib/clock.h"
 #include "lib/cpuset.h"
 #include "lib/files.h"
+#include "lib/json.h"
 #include "lib/sysroot.h"
 #include "lib/text.h"
+#include "runs/manifest.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
 #define NODE_FOLDER "/sys/devices/system/node"
@@ -44,11 +43,9 @@ static void set_id_if_known(json_t *object, const char *key, char *text)
  * read on a large machine. */
 static char *read_field(const char *file, const char *key)
 {
-    char text[2048] = "";
+    char text[2048];
     AUTO_FREE char *path = sysroot_path("%s", file);
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || read(fd, text, sizeof text - 1) < 0)
-        return NULL;
+    file_read_head(path, text, sizeof(text));
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         char *name = strsep(&line, ":");
         if (line && text_equal(text_trim(name), key))

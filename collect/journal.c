@@ -1,10 +1,10 @@
 #include "collect/journal.h"
 
 #include "collect/host.h"
-#include "collect/manifest.h"
 #include "collect/steps.h"
 #include "lib/log.h"
 #include "lib/text.h"
+#include "runs/manifest.h"
 
 static const struct undo_kind *find_kind(const struct subtool *subtool, const char *name)
 {

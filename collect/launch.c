@@ -7,7 +7,6 @@
 #include "collect/ending.h"
 #include "collect/finish.h"
 #include "collect/journal.h"
-#include "collect/manifest.h"
 #include "collect/preflight.h"
 #include "collect/steps.h"
 #include "collect/surroundings.h"
@@ -15,6 +14,7 @@
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
+#include "runs/manifest.h"
 
 static bool lock_folder(struct session *session)
 {

@@ -2,11 +2,11 @@
 #include <unistd.h>
 
 #include "collect/lifecycle.h"
-#include "collect/manifest.h"
 #include "collect/session.h"
 #include "collect/surroundings.h"
 #include "lib/clock.h"
 #include "lib/log.h"
+#include "runs/manifest.h"
 
 static bool load_live_run(struct session *session, const char *folder)
 {

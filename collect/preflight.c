@@ -6,12 +6,12 @@
 
 #include "collect/earlier_run.h"
 #include "collect/host.h"
-#include "collect/manifest.h"
 #include "collect/surroundings.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
 #include "lib/version.h"
+#include "runs/manifest.h"
 
 static json_t *describe_host(const struct options *options)
 {

@@ -2,23 +2,12 @@
 
 #include <unistd.h>
 
-#include "collect/manifest.h"
 #include "collect/process.h"
 #include "lib/clock.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
-
-void json_set_text(json_t *object, const char *key, const char *text)
-{
-    AUTO_FREE char *printable = text_printable(text, strlen(text));
-    json_object_set_new(object, key, json_string(printable));
-}
-
-void json_set_int(json_t *object, const char *key, int64_t value)
-{
-    json_object_set_new(object, key, json_integer(value));
-}
+#include "runs/manifest.h"
 
 void session_init(struct session *session)
 {
@@ -151,7 +140,7 @@ void session_mark(struct subtool_run *run, enum status status, const char *forma
     va_start(args, format);
     AUTO_FREE char *raw = xvasprintf(format, args);
     va_end(args);
-    AUTO_FREE char *text = text_printable(raw, strlen(raw));
+    AUTO_FREE char *text = text_printable(raw);
 
     session_lock(run->framework->session);
     json_t *entry = session_entry(run);

@@ -11,6 +11,7 @@
 
 #include "collect/store.h"
 #include "collect/subtool.h"
+#include "lib/json.h"
 
 /* In a subtool's entry: its status and message without the faults that another try may mend. */
 #define RETRY_KEY "before-retry"
@@ -92,7 +93,3 @@ void session_poll(struct subtool_run *run, struct pollfd *fds, size_t count, int
  * the others. Returns STATUS_FAILED when all have failed, and otherwise STATUS_PARTIAL unless all
  * are sound. */
 enum status session_report(struct session *session, const char *verb, bool recall);
-
-/* Sets a string field, masking whatever is not printable UTF-8. */
-void json_set_text(json_t *object, const char *key, const char *text);
-void json_set_int(json_t *object, const char *key, int64_t value);

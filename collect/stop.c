@@ -4,13 +4,13 @@
 #include "collect/ending.h"
 #include "collect/finish.h"
 #include "collect/lifecycle.h"
-#include "collect/manifest.h"
 #include "collect/steps.h"
 #include "collect/supervisor.h"
 #include "collect/surroundings.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
+#include "runs/manifest.h"
 
 /* The options that act at stop. The others describe what was recorded, which is past changing. */
 static const char *const stop_time_options[] = {

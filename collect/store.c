@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "collect/manifest.h"
 #include "lib/files.h"
 #include "lib/log.h"
+#include "runs/manifest.h"
 
 #define NEXT_MANIFEST_FILE "." MANIFEST_FILE ".new"
 #define RESERVED_BYTES (512 << 10)

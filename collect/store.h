@@ -7,10 +7,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "runs/file_names.h"
+
 #define STORE_LOCK_FILE ".kerneltools-lock"
-#define START_LOG_FILE "kerneltools-start-stderrout.txt"
-#define STOP_LOG_FILE "kerneltools-stop-stderrout.txt"
-#define PIDS_FILE "kerneltools-pids.txt"
 
 enum store_lock {
     LOCK_COMMAND,  /* held throughout a start or a stop; taken before the other */

@@ -14,12 +14,12 @@
 #include "collect/finish.h"
 #include "collect/launch.h"
 #include "collect/limits.h"
-#include "collect/manifest.h"
 #include "collect/steps.h"
 #include "collect/surroundings.h"
 #include "lib/clock.h"
 #include "lib/files.h"
 #include "lib/log.h"
+#include "runs/manifest.h"
 
 #define SIGNAL_DISMISS SIGUSR1
 #define DISMISS_WAIT_MS 3000

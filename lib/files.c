@@ -104,6 +104,14 @@ char *file_read(const char *path, size_t *length)
     return strbuf_take(&contents);
 }
 
+bool file_read_head(const char *path, char *text, size_t size)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
 int file_create(const char *path)
 {
     if (unlink(path) != 0 && errno != ENOENT)
@@ -111,6 +119,22 @@ int file_create(const char *path)
     int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (fd >= 0)
         fchmod(fd, 0644); /* whatever the umask; some file systems have no modes */
+    return fd;
+}
+
+static char *temporary_template(const char *parent)
+{
+    if (!parent)
+        parent = getenv("TMPDIR");
+    return path_join(parent && *parent ? parent : "/tmp", ".kerneltools-XXXXXX");
+}
+
+int file_create_nameless(void)
+{
+    AUTO_FREE char *path = temporary_template(NULL);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
     return fd;
 }
 
@@ -167,6 +191,19 @@ bool fd_write_at(int fd, const void *bytes, size_t length, uint64_t offset)
     return true;
 }
 
+bool fd_copy_range(int from, uint64_t offset, uint64_t length, int to, uint64_t to_offset)
+{
+    char buffer[64 << 10];
+    for (uint64_t done = 0; done < length;) {
+        size_t wanted = length - done < sizeof(buffer) ? length - done : sizeof(buffer);
+        ssize_t got = pread(from, buffer, wanted, (off_t)(offset + done));
+        if (got <= 0 || !fd_write_at(to, buffer, (size_t)got, to_offset + done))
+            return false;
+        done += (uint64_t)got;
+    }
+    return true;
+}
+
 static bool make_folder(const char *path)
 {
     if (mkdir(path, 0755) == 0)
@@ -210,9 +247,7 @@ bool folder_list(const char *path, struct strlist *names)
 
 char *folder_create_temporary(const char *parent)
 {
-    if (!parent)
-        parent = getenv("TMPDIR");
-    char *path = path_join(parent && *parent ? parent : "/tmp", ".kerneltools-XXXXXX");
+    char *path = temporary_template(parent);
     if (mkdtemp(path))
         return path;
     free(path);

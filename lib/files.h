@@ -25,9 +25,13 @@ int64_t file_size(const char *path);
 /* The whole file with a NUL added; works on /proc. `length` may be NULL. */
 char *file_read(const char *path, size_t *length);
 
+/* The start of a file, in one read, with a NUL added. False, leaving "", when there is none. */
+bool file_read_head(const char *path, char *text, size_t size);
 /* Makes a new empty file, mode 0644, in place of whatever had that name. */
 int file_create(const char *path);
 
+/* A private file in $TMPDIR that goes when it is closed. */
+int file_create_nameless(void);
 /* Opens for appending, creating if need be. Refuses links and special files. */
 int file_append(const char *path);
 
@@ -36,6 +40,8 @@ bool file_set(const char *path, const char *text);
 
 bool fd_write_all(int fd, const void *bytes, size_t length);
 bool fd_write_at(int fd, const void *bytes, size_t length, uint64_t offset);
+/* False when the range is not all there or cannot be written. */
+bool fd_copy_range(int from, uint64_t offset, uint64_t length, int to, uint64_t to_offset);
 
 /* Creates the folder with its parents, none writable by others; one that exists is fine. */
 bool folder_create(const char *path);

@@ -116,3 +116,9 @@ DEFINE_LOG(log_warning, LEVEL_WARNING)
 DEFINE_LOG(log_info, LEVEL_INFO)
 DEFINE_LOG(log_detail, LEVEL_DETAIL)
 DEFINE_LOG(log_progress, LEVEL_PROGRESS)
+
+void log_warnings(const struct strlist *sentences)
+{
+    VEC_FOREACH (sentence, sentences)
+        log_warning("%s", *sentence);
+}

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "lib/alloc.h"
+#include "lib/strlist.h"
 
 void log_set_program(const char *name);
 
@@ -32,6 +33,8 @@ PRINTF_LIKE(1, 2) void log_error(const char *format, ...);
 PRINTF_LIKE(1, 2) void log_warning(const char *format, ...);
 PRINTF_LIKE(1, 2) void log_info(const char *format, ...);
 
+/* A warning for each. */
+void log_warnings(const struct strlist *sentences);
 /* Goes to the log file alone: command lines, timings. */
 PRINTF_LIKE(1, 2) void log_detail(const char *format, ...);
 

@@ -1,19 +1,10 @@
 /* Options as JSON, for the manifest. */
 #include <math.h>
 
+#include "lib/json.h"
 #include "lib/log.h"
 #include "lib/options_private.h"
 #include "lib/text.h"
-
-/* JSON holds only UTF-8, so other bytes are spelled out. */
-static json_t *string_to_json(const char *text)
-{
-    json_t *string = json_string(text);
-    if (string)
-        return string;
-    AUTO_FREE char *printable = text_printable(text, strlen(text));
-    return json_string(printable);
-}
 
 static json_t *value_to_json(const struct option_value *value)
 {
@@ -30,11 +21,11 @@ static json_t *value_to_json(const struct option_value *value)
     case OPTION_PIDS: {
         json_t *items = json_array();
         VEC_FOREACH (item, &value->items)
-            json_array_append_new(items, string_to_json(*item));
+            json_array_append_new(items, json_utf8(*item));
         return items;
     }
     default:
-        return string_to_json(value->text);
+        return json_utf8(value->text);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <math.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "lib/strbuf.h"
 
@@ -116,11 +117,6 @@ bool text_to_mhz(const char *text, double *megahertz)
     return true;
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t length = strlen(b);
@@ -131,7 +127,7 @@ static size_t edit_distance(const char *a, const char *b)
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= length; j++) {
             bool differs = tolower((unsigned char)*a) != tolower((unsigned char)b[j - 1]);
-            size_t best = smaller(diagonal + differs, smaller(row[j], row[j - 1]) + 1);
+            size_t best = MIN(diagonal + differs, MIN(row[j], row[j - 1]) + 1);
             diagonal = row[j];
             row[j] = best;
         }
@@ -146,7 +142,7 @@ const char *text_nearest(const char *word, const char *const *candidates, size_t
     for (size_t i = 0; i < count; i++) {
         size_t distance = edit_distance(word, candidates[i]);
         if (length >= 3 && (strcasestr(candidates[i], word) || strcasestr(word, candidates[i])))
-            distance = smaller(distance, limit);
+            distance = MIN(distance, limit);
         if (distance < best && distance < length) {
             best = distance;
             nearest = candidates[i];
@@ -175,8 +171,9 @@ static size_t printable_length(const unsigned char *at, size_t available)
     return code < lowest[length] || code > 0x10ffff || surrogate || barred_from_xml ? 0 : length;
 }
 
-char *text_printable(const char *bytes, size_t length)
+char *text_printable(const char *bytes)
 {
+    size_t length = strlen(bytes);
     const unsigned char *text = (const unsigned char *)bytes;
     struct strbuf copy = {0};
     for (size_t at = 0; at < length;) {

@@ -37,4 +37,4 @@ const char *text_nearest(const char *word, const char *const *candidates, size_t
 
 /* A copy that is valid UTF-8 and safe in JSON, XML and terminals: invalid bytes and control
  * characters become \xNN. */
-NEVER_NULL char *text_printable(const char *bytes, size_t length);
+NEVER_NULL char *text_printable(const char *bytes);

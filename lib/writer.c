@@ -124,6 +124,15 @@ void writer_printf(struct writer *writer, const char *format, ...)
         flush(writer, false);
 }
 
+bool writer_copy(struct writer *writer, int fd)
+{
+    AUTO_FREE char *chunk = xmalloc(BUFFER_SIZE);
+    ssize_t got = 0;
+    while (!writer->failed && (got = TEMP_FAILURE_RETRY(read(fd, chunk, BUFFER_SIZE))) > 0)
+        writer_write(writer, chunk, (size_t)got);
+    return got >= 0;
+}
+
 bool writer_failed(const struct writer *writer)
 {
     return writer->failed;
@@ -195,11 +204,7 @@ enum status writer_compress(const char *path, unsigned threads)
     if (!writer)
         return STATUS_FAILED;
 
-    AUTO_FREE char *chunk = xmalloc(BUFFER_SIZE);
-    ssize_t got = 0;
-    while (!writer->failed && (got = TEMP_FAILURE_RETRY(read(fd, chunk, BUFFER_SIZE))) > 0)
-        writer_write(writer, chunk, (size_t)got);
-    if (got < 0) {
+    if (!writer_copy(writer, fd)) {
         log_error("cannot read %s to compress it: %m", path);
         writer->failed = true;
     }

@@ -29,6 +29,8 @@ struct writer *writer_open_named(const char *path, struct writer_options options
 void writer_write(struct writer *writer, const void *bytes, size_t length);
 void writer_puts(struct writer *writer, const char *text);
 PRINTF_LIKE(2, 3) void writer_printf(struct writer *writer, const char *format, ...);
+/* Writes the rest of `fd`. False, with errno set and nothing logged, when that cannot be read. */
+bool writer_copy(struct writer *writer, int fd);
 bool writer_failed(const struct writer *writer);
 
 /* Both free the writer. Abandoning (which takes NULL) leaves the old file as it was. */

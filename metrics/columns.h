@@ -52,7 +52,7 @@ struct column {
     bool hexadecimal;        /* a raw counter; learnt from its cells */
 };
 
-extern const struct unit unit_level, unit_percent, unit_count;
+extern const struct unit unit_level, unit_percent;
 
 /* Takes over `name`. */
 struct column column_describe(char *name, enum dialect dialect);

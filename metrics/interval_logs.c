@@ -2,12 +2,13 @@
 
 #include <sys/stat.h>
 
-#include "collect/manifest.h"
 #include "lib/clock.h"
 #include "lib/files.h"
 #include "lib/text.h"
 #include "metrics/conversion.h"
 #include "metrics/table_parser.h"
+#include "runs/file_names.h"
+#include "runs/manifest.h"
 
 #define EARLIEST_FILE_TIME 1100000000 /* archives made to be reproducible carry none */
 
@@ -15,9 +16,9 @@ static const struct log_kind {
     const char *source, *file;
     enum dialect dialect;
 } kinds[] = {
-    {"turbostat", "turbostat-stdout.txt", DIALECT_TURBOSTAT},
-    {"cpustat", "cpustat-stdout.txt", DIALECT_CPUSTAT},
-    {"perf-stat", "perf-stat-stdout.txt", DIALECT_PERF_STAT},
+    {"turbostat", TURBOSTAT_LOG_FILE, DIALECT_TURBOSTAT},
+    {"cpustat", CPUSTAT_LOG_FILE, DIALECT_CPUSTAT},
+    {"perf-stat", PERF_STAT_LOG_FILE, DIALECT_PERF_STAT},
 };
 
 /* A turbostat that could not run, and was replaced by cpustat, may have left its preamble. */

@@ -1,7 +1,6 @@
 #include "metrics/json_sink.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "lib/files.h"
@@ -48,21 +47,10 @@ static uint32_t take_series(struct metric_sink *base, const struct metric_desc *
     return (uint32_t)sink->series.count - 1;
 }
 
-static int open_nameless_file(void)
-{
-    AUTO_FREE char *folder = folder_create_temporary(NULL);
-    if (!folder)
-        return -1;
-    AUTO_FREE char *path = path_join(folder, "samples");
-    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    folder_remove(folder);
-    return fd;
-}
-
 static void spill(struct json_sink *sink)
 {
     if (sink->spill_fd < 0)
-        sink->spill_fd = open_nameless_file();
+        sink->spill_fd = file_create_nameless();
     VEC_FOREACH (series, &sink->series) {
         size_t size = series->samples.count * sizeof(struct sample);
         if (!size)

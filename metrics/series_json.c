@@ -2,18 +2,12 @@
 
 #include <jansson.h>
 
-#include "lib/text.h"
+#include "lib/json.h"
 
 static void set_text(json_t *object, const char *key, const char *text)
 {
-    if (!text)
-        return;
-    json_t *value = json_string(text);
-    if (!value) {
-        AUTO_FREE char *printable = text_printable(text, strlen(text));
-        value = json_string(printable);
-    }
-    json_object_set_new(object, key, value);
+    if (text)
+        json_object_set_new(object, key, json_utf8(text));
 }
 
 static void set_id(json_t *object, const char *key, int id)

@@ -1,13 +1,10 @@
 #include "metrics/timeline.h"
 
+#include <sys/param.h>
+
 #define DEFAULT_INTERVAL (5 * US_PER_SECOND) /* turbostat's */
 #define STALL_LIMIT (60 * US_PER_SECOND)     /* no reading of the counters takes longer */
 #define USUAL_OVERRUN (US_PER_SECOND / 50)   /* of a period over the seconds asked for */
-
-static int64_t later(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
 
 int64_t table_time(const struct table *table)
 {
@@ -16,7 +13,7 @@ int64_t table_time(const struct table *table)
         return rows[0].time;
     int64_t time = 0;
     VEC_FOREACH (row, &table->rows)
-        time = later(time, row->time);
+        time = MAX(time, row->time);
     return time;
 }
 
@@ -55,7 +52,7 @@ static int64_t usual_length(struct timeline *timeline, const struct table *table
 {
     int64_t measured = timeline->period;
     if (!measured && next && !next->notes.restarted)
-        measured = later(table_time(next) - end, 0);
+        measured = MAX(table_time(next) - end, 0);
     int64_t asked = stated_interval(timeline, table);
     if (asked)
         return measured >= asked && measured <= asked + asked / 4 ? measured : asked;
@@ -69,7 +66,7 @@ static bool follows_a_gap(struct timeline *timeline, const struct table *table, 
 {
     if (table->notes.restarted)
         return true;
-    int64_t usual = later(timeline->period, stated_interval(timeline, table));
+    int64_t usual = MAX(timeline->period, stated_interval(timeline, table));
     bool changed = table->layout != timeline->layout || table->rows.count != timeline->row_count;
     if (!usual || elapsed <= (changed ? usual + usual / 4 : 3 * usual + STALL_LIMIT))
         return false;
@@ -119,5 +116,5 @@ int64_t span_row_end(const struct span *span, const struct row *row)
 
 int64_t span_row_begin(const struct span *span, int64_t row_end)
 {
-    return span->common ? span->earliest : later(row_end - span->length, span->earliest);
+    return span->common ? span->earliest : MAX(row_end - span->length, span->earliest);
 }

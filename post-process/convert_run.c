@@ -3,16 +3,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "collect/store.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
 #include "metrics/crucible_sink.h"
 #include "profile/input.h"
+#include "runs/file_names.h"
 #include "views/html/html.h"
 #include "views/run_outputs.h"
-
-#define REPORT_FILE "report.html"
 
 struct contents {
     bool logs, profile;
@@ -135,7 +133,8 @@ static bool is_ours(const char *name, const struct convert_settings *settings)
     if (is_metric_file(name, !settings->folder_was_named) ||
         text_equal(name, CRUCIBLE_INDEX_FILE) || writer_is_temporary(name))
         return true;
-    return !settings->metrics_only && (profile_outputs_owns(name) || text_equal(name, REPORT_FILE));
+    return !settings->metrics_only &&
+           (profile_outputs_owns(name) || text_equal(name, REPORT_PAGE_FILE));
 }
 
 /* Results replace their old files by renaming, so a file that kept its inode is stale. */
@@ -184,7 +183,7 @@ static enum status write_report(const struct run *run, const char *folder,
     struct html_request request = {
         .runs = run, .run_count = 1, .logs = settings->logs, .findings = &findings};
     request.logs.quiet = true;
-    AUTO_FREE char *path = path_join(folder, REPORT_FILE);
+    AUTO_FREE char *path = path_join(folder, REPORT_PAGE_FILE);
     struct writer *output = writer_open(path, (struct writer_options){0});
     enum status status = output ? html_write(&request, output) : STATUS_FAILED;
     for (size_t i = 0; i < findings.count; i++)

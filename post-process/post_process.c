@@ -9,8 +9,7 @@
 #include "lib/text.h"
 #include "metrics/json_sink.h"
 #include "post-process/convert_run.h"
-
-#define DEFAULT_FOLDER "postprocess"
+#include "runs/file_names.h"
 
 /* clang-format off */
 static const struct option_spec specs[] = {
@@ -57,7 +56,7 @@ struct batch {
 static const char *output_folder(const struct options *options)
 {
     const char *given = options_text(options, "output-dir");
-    return given ? given : DEFAULT_FOLDER;
+    return given ? given : RESULTS_FOLDER;
 }
 
 /* Where runs share one output folder, each gets a subfolder that mirrors its place. */
@@ -79,8 +78,8 @@ static void add_folder(struct batch *batch, const struct run *run, const char *p
     AUTO_FREE char *below = subfolder(run, path, several_paths);
     AUTO_FREE char *wanted = NULL;
     if (run->folder && !run->unpacked && !options_text(batch->options, "output-dir"))
-        wanted = text_equal(run->folder, ".") ? xstrdup(DEFAULT_FOLDER)
-                                              : path_join(run->folder, DEFAULT_FOLDER);
+        wanted = text_equal(run->folder, ".") ? xstrdup(RESULTS_FOLDER)
+                                              : path_join(run->folder, RESULTS_FOLDER);
     else if (!several_paths && batch->list.runs.count == 1)
         wanted = xstrdup(shared);
     else

@@ -29,7 +29,7 @@ struct build_id build_id_from_text(const char *hexadecimal)
     return build_id_from_bytes(bytes, size);
 }
 
-struct build_id build_id_from_notes(const void *notes, size_t length)
+static struct build_id build_id_from_notes(const void *notes, size_t length)
 {
     struct cursor cursor = cursor_over(notes, length);
     while (cursor.left) {

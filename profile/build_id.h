@@ -17,8 +17,6 @@ struct build_id {
 struct build_id build_id_from_bytes(const void *bytes, size_t size);
 struct build_id build_id_from_text(const char *hexadecimal);
 
-/* From a run of ELF notes, such as /sys/module/NAME/notes/.note.gnu.build-id holds. */
-struct build_id build_id_from_notes(const void *notes, size_t length);
 struct build_id build_id_of_elf(Elf *elf);
 struct build_id build_id_of_fd(int fd);
 struct build_id build_id_of_running_kernel(void);

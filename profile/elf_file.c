@@ -56,12 +56,18 @@ static bool open_image(struct elf_file *file, struct strbuf *image)
     return adopt(file, elf_memory(file->image, length));
 }
 
+struct cursor elf_own_vdso(void)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands the address over as a number */
+    const ElfW(Ehdr) *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+    return cursor_over(vdso, vdso ? vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize : 0);
+}
+
 bool elf_file_open_vdso(struct elf_file *file)
 {
-    const ElfW(Ehdr) *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+    struct cursor vdso = elf_own_vdso();
     struct strbuf image = {0};
-    if (vdso)
-        strbuf_append(&image, vdso, vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize);
+    strbuf_append(&image, vdso.at, vdso.left);
     return open_image(file, &image);
 }
 

@@ -21,7 +21,8 @@ struct elf_file {
 /* Paths come from recordings, so anything but a regular file is left unopened. */
 bool elf_file_open(struct elf_file *file, const char *path);
 
-/* A copy of this process's vdso. */
+/* This process's vdso, which may be empty, and a copy of it. */
+struct cursor elf_own_vdso(void);
 bool elf_file_open_vdso(struct elf_file *file);
 
 /* The symbols that Fedora and its kin keep, compressed, in .gnu_debugdata. */

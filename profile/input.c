@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "collect/manifest.h"
-#include "collect/store.h"
 #include "lib/clock.h"
 #include "lib/files.h"
 #include "lib/lines.h"
@@ -14,9 +12,9 @@
 #include "profile/profile_file.h"
 #include "profile/symbol_store.h"
 #include "profile/text_input.h"
+#include "runs/file_names.h"
+#include "runs/manifest.h"
 
-#define PERF_DATA "perf.data"
-#define SYMBOL_ARCHIVE_SUFFIX ".tar.bz2"
 #define MAGIC_SIZE 8
 
 static char *find_perf_data(const struct run *run)
@@ -24,7 +22,7 @@ static char *find_perf_data(const struct run *run)
     const json_t *details = json_object_get(manifest_subtool(run->manifest, "perf"), "details");
     const char *name = json_string_value(json_object_get(details, "data-file"));
     char *path = name ? run_file(run, path_base(name)) : NULL;
-    return path ? path : run_file(run, PERF_DATA);
+    return path ? path : run_file(run, PERF_DATA_FILE);
 }
 
 static char *find_input(const struct run *run)
@@ -94,7 +92,7 @@ static int64_t boot_time_ns(const struct run *run)
 {
     if (!run->folder)
         return 0;
-    int64_t time = find_time_ns(run, "kerneltools-boot-time.txt", "");
+    int64_t time = find_time_ns(run, BOOT_TIME_FILE, "");
     return time ? time : find_time_ns(run, START_LOG_FILE, "uptime as seconds since epoch: ");
 }
 
@@ -103,11 +101,11 @@ static char *find_symbol_archive(const struct run *run, const char *perf_data, e
 {
     const char *dot = strrchr(path_base(perf_data), '.');
     int length = codec != CODEC_PLAIN && dot ? dot - perf_data : (int)strlen(perf_data);
-    char *path = xasprintf("%.*s" SYMBOL_ARCHIVE_SUFFIX, length, perf_data);
+    char *path = xasprintf("%.*s" PERF_ARCHIVE_SUFFIX, length, perf_data);
     if (file_exists(path))
         return path;
     free(path);
-    return run->folder ? run_file(run, PERF_DATA SYMBOL_ARCHIVE_SUFFIX) : NULL;
+    return run->folder ? run_file(run, PERF_DATA_FILE PERF_ARCHIVE_SUFFIX) : NULL;
 }
 
 /* Returns a temporary folder, or NULL. Symbols that cannot be had are no reason to fail. */

@@ -28,13 +28,13 @@ struct perf_file_header {
 
 /* A feature's strings are a 32-bit length and that many bytes, padded with NULs. */
 enum perf_feature {
+    PERF_FEATURE_TRACING_DATA = 1,
     PERF_FEATURE_BUILD_ID = 2, /* perf_record_header_build_id records */
     PERF_FEATURE_HOSTNAME = 3,
     PERF_FEATURE_OS_RELEASE = 4,
     PERF_FEATURE_VERSION = 5,
     PERF_FEATURE_ARCH = 6,
     PERF_FEATURE_CPU_COUNT = 7,
-    PERF_FEATURE_COMMAND_LINE = 11,
     PERF_FEATURE_EVENT_DESC = 12, /* u32 events, u32 attr size, {attr, u32 ids, name, u64 id[]} */
     PERF_FEATURE_CLOCKID = 23,
     PERF_FEATURE_DIR_FORMAT = 24,

@@ -97,6 +97,11 @@ static inline const uint32_t *profile_stack(const struct profile *profile, uint3
     return intern_bytes(&profile->stacks, stack);
 }
 
+static inline uint32_t profile_leaf(const struct profile *profile, uint32_t stack)
+{
+    return *(const uint32_t *)intern_bytes(&profile->stacks, stack);
+}
+
 /* Events of one name share a number. `frequency` is that of the input read last. */
 uint32_t profile_add_event(struct profile *profile, const char *name, uint64_t frequency);
 

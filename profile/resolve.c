@@ -27,8 +27,7 @@ static uint64_t warn_of_quality(const struct profile *profile, struct resolving 
     struct strlist sentences = {0};
     VEC_EXTEND(&resolving->samples_by_stack, intern_count(&profile->stacks));
     uint64_t unresolved = quality_describe(profile, resolving->samples_by_stack.items, &sentences);
-    for (size_t i = 0; i < sentences.count; i++)
-        log_warning("%s", sentences.items[i]);
+    log_warnings(&sentences);
     strlist_free(&sentences);
     return unresolved;
 }

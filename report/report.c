@@ -59,7 +59,7 @@ static enum status find_runs(struct side *side, const struct strlist *arguments,
             status = STATUS_PARTIAL;
     }
     AUTO_FREE char *joined = strlist_join_quoted(&paths);
-    side->paths = text_printable(joined, strlen(joined));
+    side->paths = text_printable(joined);
     strlist_free(&paths);
     return status == STATUS_USAGE || side->list.runs.count ? status : STATUS_FAILED;
 }
@@ -213,15 +213,14 @@ static char *heading_text(const struct options *options, const char *name, char 
     if (!given)
         return usual;
     free(usual);
-    return text_printable(given, strlen(given));
+    return text_printable(given);
 }
 
 static void warn_of_quality(const struct aggregate *aggregate)
 {
     struct strlist sentences = {0};
     top_describe_quality(aggregate, &sentences);
-    for (size_t i = 0; i < sentences.count; i++)
-        log_warning("%s", sentences.items[i]);
+    log_warnings(&sentences);
     strlist_free(&sentences);
 }
 

@@ -6,6 +6,7 @@
 #include "lib/files.h"
 #include "lib/log.h"
 #include "post-process/post_process.h"
+#include "runs/file_names.h"
 #include "subtools/commands.h"
 
 #define TOP_LINES 16
@@ -46,10 +47,10 @@ enum status results_present(const char *folder)
 {
     enum status status = convert(folder);
     fflush(stdout);
-    AUTO_FREE char *outputs = path_join(folder, "postprocess");
+    AUTO_FREE char *outputs = path_join(folder, RESULTS_FOLDER);
     print_top_functions(outputs);
     fputc('\n', stderr);
-    print_place("Report:", outputs, "report.html");
+    print_place("Report:", outputs, REPORT_PAGE_FILE);
     print_place("Flame graph:", outputs, "flamegraph.svg");
     print_place("All functions:", outputs, "top-functions.txt");
     print_place("Run's folder:", folder, "");

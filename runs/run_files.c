@@ -3,10 +3,10 @@
 
 #include <sys/stat.h>
 
-#include "collect/store.h"
 #include "lib/files.h"
 #include "lib/lines.h"
 #include "lib/text.h"
+#include "runs/file_names.h"
 
 char *run_file(const struct run *run, const char *name)
 {

@@ -5,13 +5,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "collect/manifest.h"
-#include "collect/store.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/tar.h"
 #include "lib/text.h"
+#include "runs/file_names.h"
+#include "runs/manifest.h"
 
+#define LABEL_LIMIT 200
 #define NESTING_LIMIT 4 /* archives within archives */
 #define DEPTH_LIMIT 100 /* folders within folders */
 
@@ -35,13 +36,8 @@ static void search_folder(struct search *search, const struct place *place);
 static bool is_run_folder(const char *path)
 {
     static const char *const marks[] = {
-        MANIFEST_FILE,
-        "turbostat-stdout.txt",
-        "cpustat-stdout.txt",
-        "perf-stat-stdout.txt",
-        "perf.data",
-        START_LOG_FILE,
-        PIDS_FILE,
+        MANIFEST_FILE,  TURBOSTAT_LOG_FILE, CPUSTAT_LOG_FILE, PERF_STAT_LOG_FILE,
+        PERF_DATA_FILE, START_LOG_FILE,     PIDS_FILE,
     };
     struct run run = {.folder = (char *)path};
     for (size_t i = 0; i < ARRAY_LEN(marks); i++) {
@@ -92,7 +88,8 @@ static char *choose_label(const struct run_list *list, const struct run *run)
     if (!wanted || !wanted[0])
         wanted = run->relative[0] ? run->relative : path_base(real ? real : run->name);
 
-    AUTO_FREE char *stem = text_printable(wanted, strnlen(wanted, 200));
+    AUTO_FREE char *cut = xstrndup(wanted, LABEL_LIMIT);
+    AUTO_FREE char *stem = text_printable(cut);
     char *label = xstrdup(stem);
     for (int number = 2; label_is_taken(list, label); number++) {
         free(label);
@@ -208,7 +205,7 @@ static void search_entry(struct search *search, const struct place *parent, cons
         return;
     if (S_ISDIR(target.st_mode)) {
         /* A link is followed to a run, but not into some other tree. */
-        if (!text_equal(entry, "postprocess") && (S_ISDIR(own.st_mode) || is_run_folder(path)))
+        if (!text_equal(entry, RESULTS_FOLDER) && (S_ISDIR(own.st_mode) || is_run_folder(path)))
             search_folder(search, &place);
     } else if (S_ISREG(target.st_mode) && !in_run && archive_stem(entry)) {
         search_file(search, &place, false);

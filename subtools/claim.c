@@ -6,11 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "collect/manifest.h"
+#include "collect/process.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/sysroot.h"
 #include "lib/text.h"
+#include "runs/manifest.h"
 
 static char *claim_path(const struct claim *claim)
 {
@@ -20,8 +21,8 @@ static char *claim_path(const struct claim *claim)
 /* Heads the file, because a container's /run may outlive a reboot. */
 static char *boot_line(void)
 {
-    char *line = file_read("/proc/sys/kernel/random/boot_id", NULL);
-    return line ? line : xstrdup("\n");
+    AUTO_FREE char *boot = process_boot_id();
+    return xasprintf("%s\n", boot);
 }
 
 static bool is_current_folder(const char *path)

@@ -25,7 +25,7 @@ static bool is_state_or_switch(const char *text)
 
 static bool is_phase_name(const char *text)
 {
-    AUTO_FREE char *printable = text_printable(text, strlen(text));
+    AUTO_FREE char *printable = text_printable(text);
     return text[0] && strlen(text) <= 100 && text_equal(text, printable);
 }
 

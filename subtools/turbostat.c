@@ -10,9 +10,9 @@
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
+#include "runs/file_names.h"
 #include "subtools/cpustat/cpustat.h"
 
-#define LOG_FILE "turbostat-stdout.txt"
 #define STDERR_FILE "turbostat-stderr.txt"
 
 #define READY_TIMEOUT_MS 60000
@@ -182,7 +182,7 @@ static enum status check(struct subtool_run *run)
     if (user_gave(run, 'o', "out")) {
         log_error("--turbostat-opts must not hold --out, which would take the tables out of %s; "
                   "use --output-dir",
-                  LOG_FILE);
+                  TURBOSTAT_LOG_FILE);
         return STATUS_FAILED;
     }
     if (!options_switch(run->options, "check"))
@@ -227,7 +227,7 @@ static enum status start(struct subtool_run *run)
     launch->launched_ms = clock_monotonic_ms();
     launch->pid = subtool_spawn(run, &(struct spawn_request){
                                          .argv = &argv,
-                                         .stdout_file = LOG_FILE,
+                                         .stdout_file = TURBOSTAT_LOG_FILE,
                                          .stderr_file = STDERR_FILE,
                                          .may_finish = user_gave(run, 'n', "num"),
                                          .periodic = true,
@@ -243,8 +243,8 @@ static bool is_recording(struct subtool_run *run, pid_t pid)
     if (!process_stat(pid, &stat))
         return false;
     if (stat.state == 'Z')
-        return stat.wait_status == 0 && file_size(LOG_FILE) > 0;
-    if (file_size(LOG_FILE) > 0)
+        return stat.wait_status == 0 && file_size(TURBOSTAT_LOG_FILE) > 0;
+    if (file_size(TURBOSTAT_LOG_FILE) > 0)
         return true;
     if (stat.state != 'S')
         return false;
@@ -285,8 +285,8 @@ static enum status ready(struct subtool_run *run)
         warn_of_protected_cpus(run);
         return STATUS_OK;
     }
-    if (file_size(LOG_FILE) == 0)
-        unlink(LOG_FILE);
+    if (file_size(TURBOSTAT_LOG_FILE) == 0)
+        unlink(TURBOSTAT_LOG_FILE);
     enum status status = fall_back(run, reason);
     if (status != STATUS_FAILED)
         status = status_worse(status, call_cpustat(run, cpustat_subtool.start));
@@ -298,7 +298,7 @@ static enum status ready(struct subtool_run *run)
 static void warn_of_missing_columns(struct subtool_run *run)
 {
     char top[16384] = "";
-    AUTO_CLOSE int fd = open(LOG_FILE, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    AUTO_CLOSE int fd = open(TURBOSTAT_LOG_FILE, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0 || read(fd, top, sizeof top - 1) <= 0)
         return;
     /* Without its counters, as in most virtual machines, a recent one runs and says little. */
@@ -311,10 +311,10 @@ static void warn_of_missing_columns(struct subtool_run *run)
 static enum status collect(struct subtool_run *run)
 {
     warn_of_missing_columns(run);
-    bool empty = file_size(LOG_FILE) == 0;
+    bool empty = file_size(TURBOSTAT_LOG_FILE) == 0;
     if (empty)
-        unlink(LOG_FILE); /* a log without a table would be an error to its readers */
-    subtool_compress(run, LOG_FILE);
+        unlink(TURBOSTAT_LOG_FILE); /* a log without a table would be an error to its readers */
+    subtool_compress(run, TURBOSTAT_LOG_FILE);
     if (subtool_is_builtin(run))
         return call_cpustat(run, cpustat_subtool.collect);
     if (empty)
@@ -328,6 +328,7 @@ const struct subtool turbostat_subtool = {
     .start = start,
     .ready = ready,
     .collect = collect,
-    .files = (const char *const[]){LOG_FILE, LOG_FILE ".xz", STDERR_FILE, CPUSTAT_LOG_FILE,
-                                   CPUSTAT_LOG_FILE ".xz", CPUSTAT_STDERR_FILE, NULL},
+    .files =
+        (const char *const[]){TURBOSTAT_LOG_FILE, TURBOSTAT_LOG_FILE ".xz", STDERR_FILE,
+                              CPUSTAT_LOG_FILE, CPUSTAT_LOG_FILE ".xz", CPUSTAT_STDERR_FILE, NULL},
 };

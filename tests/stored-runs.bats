@@ -8,7 +8,7 @@ setup() {
 }
 
 @test "there is a stored run of every format version" {
-    current=$(sed -n 's/^#define MANIFEST_FORMAT_VERSION //p' "$ROOT/collect/manifest.h")
+    current=$(sed -n 's/^#define MANIFEST_FORMAT_VERSION //p' "$ROOT/runs/manifest.h")
     assert_equal "${#STORED[@]}" "$current"
     [[ -s $ROOT/tests/stored-runs/format-$current/run.tar.xz ]]
 }

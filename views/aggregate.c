@@ -47,7 +47,7 @@ static void count_event(struct aggregate *aggregate, uint32_t number, struct pen
     const struct profile *profile = aggregate->profile;
     const struct profile_event *facts = &profile->events.items[number];
     const char *name = profile_event_name(profile, number);
-    AUTO_FREE char *shown = text_printable(name, strlen(name));
+    AUTO_FREE char *shown = text_printable(name);
     if (!strlist_contains(&aggregate->event_names, shown))
         strlist_add(&aggregate->event_names, shown);
     /* One host's cycles and another's nanoseconds do not add up. */
@@ -251,8 +251,7 @@ void aggregate_warn_of_caveats(const struct aggregate *aggregate)
 {
     struct strlist sentences = {0};
     aggregate_describe_caveats(aggregate, &sentences);
-    for (size_t i = 0; i < sentences.count; i++)
-        log_warning("%s", sentences.items[i]);
+    log_warnings(&sentences);
     strlist_free(&sentences);
 }
 

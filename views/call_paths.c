@@ -11,7 +11,7 @@ struct builder {
 
 static char *printable(const char *name)
 {
-    return name[0] ? text_printable(name, strlen(name)) : xstrdup("[unknown]");
+    return name[0] ? text_printable(name) : xstrdup("[unknown]");
 }
 
 static uint32_t add_step(struct builder *builder, const char *name, enum step_kind kind)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "lib/json.h"
 #include "views/json_output.h"
 
 static bool is_listed(const struct comparison *comparison, const struct function_change *change,
@@ -27,13 +28,13 @@ static void write_json(const struct comparison *comparison, size_t limit, struct
     VEC_FOREACH (change, &comparison->metrics)
         json_array_append_new(metrics,
                               json_pack("{ss ss so so}", "source", change->source, "type",
-                                        change->type, "before", json_output_number(change->before),
-                                        "after", json_output_number(change->after)));
+                                        change->type, "before", json_finite(change->before),
+                                        "after", json_finite(change->after)));
     VEC_FOREACH (change, &comparison->settings)
         json_array_append_new(settings, json_pack("{ss ss? ss?}", "name", change->name, "before",
                                                   change->before, "after", change->after));
     json_output_write(json_pack("{ss so so so so so}", "unit", compare_unit_name(comparison->unit),
-                                "notes", json_output_texts(&comparison->notes), "total",
+                                "notes", json_printables(&comparison->notes), "total",
                                 change_json(&comparison->total), "changes", changes, "metrics",
                                 metrics, "configuration", settings),
                       output);

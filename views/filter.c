@@ -102,7 +102,7 @@ static enum verdict judge_comm(const struct filter *filter, uint32_t comm)
 {
     const char *name = profile_text(filter->profile, comm);
     size_t length = strlen(name);
-    AUTO_FREE char *shown = text_printable(name, length);
+    AUTO_FREE char *shown = text_printable(name);
     for (size_t i = 0; i < filter->comms->count; i++) {
         const char *wanted = filter->comms->items[i];
         if (text_equal(wanted, name) || text_equal(wanted, shown) ||
@@ -114,8 +114,7 @@ static enum verdict judge_comm(const struct filter *filter, uint32_t comm)
 
 static enum verdict judge_stack(struct filter *filter, uint32_t stack)
 {
-    size_t depth;
-    uint32_t leaf = profile_stack(filter->profile, stack, &depth)[0];
+    uint32_t leaf = profile_leaf(filter->profile, stack);
     const struct profile_frame *frame = profile_frame(filter->profile, leaf);
     filter->knows_privilege |= tells_privilege(filter->profile, frame);
     if (filter->user != filter->kernel && filter->kernel != !!(frame->flags & FRAME_KERNEL))

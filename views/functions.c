@@ -19,8 +19,8 @@ uint32_t function_table_find(struct function_table *table, const struct profile 
     uint32_t at = intern_add_text(&table->index, key);
     if (at == table->functions.count)
         VEC_PUSH(&table->functions, (struct function){
-                                        .name = text_printable(name, strlen(name)),
-                                        .object = text_printable(object, strlen(object)),
+                                        .name = text_printable(name),
+                                        .object = text_printable(object),
                                         .flags = frame->flags,
                                         .idle = filter_is_idle_frame(profile, frame_number),
                                     });

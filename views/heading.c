@@ -25,13 +25,13 @@ char *heading_title(const struct aggregate *aggregate)
 {
     const char *command = shared_command(aggregate);
     if (command)
-        return text_printable(command, strlen(command));
+        return text_printable(command);
     if (aggregate->runs.count != 1)
         return xasprintf("Profile of %zu runs", aggregate->runs.count);
     const struct run *run = aggregate->runs.items[0].run;
     AUTO_FREE char *title =
         xasprintf("Profile of %s", host_name(run) ? host_name(run) : run->label);
-    return text_printable(title, strlen(title));
+    return text_printable(title);
 }
 
 char *heading_subtitle(const struct aggregate *aggregate, const char *filters)
@@ -49,7 +49,7 @@ char *heading_subtitle(const struct aggregate *aggregate, const char *filters)
         strbuf_printf(&text, ", %s", date);
     if (filters[0])
         strbuf_printf(&text, ", with %s", filters);
-    char *subtitle = text_printable(text.data, text.length);
+    char *subtitle = text_printable(text.data);
     strbuf_free(&text);
     return subtitle;
 }

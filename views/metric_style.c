@@ -69,7 +69,7 @@ static const struct look {
 /* "core-temp-celsius" is "Core temp", and "cpu-c6-pct" is "CPU C6". */
 static char *label_of(const char *type, const struct unit *unit)
 {
-    char *label = text_printable(type, strlen(type));
+    char *label = text_printable(type);
     char *last_word = strrchr(label, '-');
     if (last_word && unit->unit[0] && !text_equal(last_word, "-rate"))
         *last_word = '\0';

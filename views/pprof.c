@@ -138,7 +138,7 @@ static void write_sample(struct pprof *pprof, const struct stack_count *count)
     put_nested(&pprof->message, SAMPLE_VALUES, &pprof->inner);
 
     const char *comm = profile_text(profile, count->comm);
-    AUTO_FREE char *shown = text_printable(comm, strlen(comm));
+    AUTO_FREE char *shown = text_printable(comm);
     put_string(pprof, &pprof->inner, LABEL_KEY, "comm");
     put_string(pprof, &pprof->inner, LABEL_STRING, shown);
     put_nested(&pprof->message, SAMPLE_LABEL, &pprof->inner);

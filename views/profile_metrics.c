@@ -67,17 +67,12 @@ static void free_sums(struct second_sums *sums)
     VEC_FREE(&sums->touched);
 }
 
-/* A file in $TMPDIR that has no name any more. */
 static FILE *open_spool(void)
 {
-    AUTO_FREE char *folder = folder_create_temporary(NULL);
-    if (!folder)
-        return NULL;
-    AUTO_FREE char *path = path_join(folder, "seconds");
-    FILE *file = fopen(path, "w+xe");
-    int error = errno;
-    folder_remove(folder);
-    errno = error;
+    int fd = file_create_nameless();
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w+");
+    if (!file)
+        close_pointee(&fd);
     return file;
 }
 
@@ -110,8 +105,7 @@ void profile_metrics_sample(struct profile_metrics *metrics, const struct profil
         metrics->without_period += sample->count;
         return;
     }
-    size_t depth;
-    uint32_t leaf = profile_stack(metrics->profile, sample->stack, &depth)[0];
+    uint32_t leaf = profile_leaf(metrics->profile, sample->stack);
     struct series_source source = {
         .event = sample->event,
         .function = profile_frame(metrics->profile, leaf)->name,

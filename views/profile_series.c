@@ -4,6 +4,7 @@
 
 #include "lib/strbuf.h"
 #include "lib/text.h"
+#include "runs/manifest.h"
 #include "views/events.h"
 
 #define OTHER "[other]"
@@ -99,7 +100,7 @@ static size_t make_keys(struct plan *plan, const struct profile *profile)
         for (size_t t = 0; t < ARRAY_LEN(texts); t++)
             if (!shown[texts[t]]) {
                 const char *raw = profile_text(profile, texts[t]);
-                AUTO_FREE char *text = text_printable(raw, strlen(raw));
+                AUTO_FREE char *text = text_printable(raw);
                 shown[texts[t]] = intern_add_text(&plan->texts, raw[0] ? text : "[unknown]") + 1;
             }
         plan->keys[i] = (struct series_key){types[source->event], shown[source->function] - 1,
@@ -152,13 +153,6 @@ static void merge_tail(struct plan *plan, size_t limit, bool commands)
     VEC_FREE(&groups);
 }
 
-static int topology_id(const json_t *entry, const char *name)
-{
-    const json_t *id = json_object_get(entry, name);
-    json_int_t value = json_integer_value(id);
-    return json_is_integer(id) && value >= 0 && value <= INT32_MAX ? (int)value : METRIC_NO_ID;
-}
-
 static struct metric_names place_of(const struct run *run, int cpu)
 {
     struct metric_names names = METRIC_NO_NAMES;
@@ -168,11 +162,11 @@ static struct metric_names place_of(const struct run *run, int cpu)
     size_t at;
     const json_t *entry;
     json_array_foreach (json_object_get(run->manifest, "topology"), at, entry)
-        if (topology_id(entry, "cpu") == cpu) {
-            names.core = topology_id(entry, "core");
-            names.thread = topology_id(entry, "thread");
-            names.die = topology_id(entry, "die");
-            names.package = topology_id(entry, "package");
+        if (manifest_id(entry, "cpu") == cpu) {
+            names.core = manifest_id(entry, "core");
+            names.thread = manifest_id(entry, "thread");
+            names.die = manifest_id(entry, "die");
+            names.package = manifest_id(entry, "package");
             break;
         }
     return names;

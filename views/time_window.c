@@ -1,6 +1,7 @@
 #include "views/time_window.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #include "lib/clock.h"
 #include "lib/log.h"
@@ -249,19 +250,9 @@ void time_window_anchor(struct time_window *window, int64_t first_sample_ns)
     window->begin_is_relative = window->end_is_relative = false;
 }
 
-static int64_t later(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
-static int64_t earlier(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 int64_t time_window_overlap(const struct time_window *window, int64_t begin_ns, int64_t end_ns)
 {
-    int64_t begin = later(begin_ns, window->begin_ns), end = earlier(end_ns, window->end_ns);
+    int64_t begin = MAX(begin_ns, window->begin_ns), end = MIN(end_ns, window->end_ns);
     if (end <= begin)
         return 0;
     if (!window->phases.count)
@@ -270,7 +261,7 @@ int64_t time_window_overlap(const struct time_window *window, int64_t begin_ns, 
     const phase_list *phases = &window->phases;
     for (size_t at = first_phase_after(phases, begin);
          at < phases->count && phases->items[at].begin_ns < end; at++)
-        inside += earlier(end, phases->items[at].end_ns) - later(begin, phases->items[at].begin_ns);
+        inside += MIN(end, phases->items[at].end_ns) - MAX(begin, phases->items[at].begin_ns);
     return inside;
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/files.h"
+#include "lib/json.h"
 #include "lib/text.h"
 #include "profile/quality.h"
 #include "views/functions.h"
@@ -56,13 +57,13 @@ static void write_json(const struct top *top, struct writer *output)
     }
     json_t *root = json_object();
     json_object_set_new(root, "samples", json_integer((json_int_t)aggregate->total.samples));
-    json_object_set_new(root, "events", json_output_texts(&aggregate->event_names));
+    json_object_set_new(root, "events", json_printables(&aggregate->event_names));
     if (!aggregate->lacks_seconds)
         json_object_set_new(root, "cpu-seconds", json_real(aggregate->total.seconds));
     json_object_set_new(root, "runs", json_integer((json_int_t)aggregate->runs.count));
     json_object_set_new(root, "lost-samples", json_integer((json_int_t)aggregate->lost_samples));
     json_object_set_new(root, "unresolved-samples", json_integer((json_int_t)top->unresolved));
-    json_object_set_new(root, "notes", json_output_texts(&top->notes));
+    json_object_set_new(root, "notes", json_printables(&top->notes));
     json_object_set_new(root, "functions", functions);
     json_output_write(root, output);
 }
@@ -106,7 +107,7 @@ static void write_text(const struct top *top, const struct top_options *options,
     if (top->shown)
         write_rows(top, output);
     for (size_t i = 0; i < top->notes.count; i++) {
-        AUTO_FREE char *note = text_printable(top->notes.items[i], strlen(top->notes.items[i]));
+        AUTO_FREE char *note = text_printable(top->notes.items[i]);
         writer_printf(output, "%sNote: %s\n", i ? "" : "\n", note);
     }
 }

@@ -9,11 +9,6 @@
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
 
-static void list_pmus(struct strlist *names)
-{
-    sysroot_list(PMU_FOLDER, names);
-}
-
 static bool read_cpus(struct cpuset *cpus, const char *pmu, const char *file)
 {
     AUTO_FREE char *list = sysroot_text(PMU_FOLDER "/%s/%s", pmu, file);
@@ -125,7 +120,7 @@ static bool configure(struct event *event, struct perf_event_attr *attr, const c
 bool pmu_add_named_event(struct event *event, const char *pmu, const char *terms)
 {
     AUTO(strlist_free) struct strlist pmus = {0};
-    list_pmus(&pmus);
+    sysroot_list(PMU_FOLDER, &pmus);
     bool hybrid = count_core_pmus(&pmus) > 1, found = false;
     for (size_t i = 0; i < pmus.count; i++) {
         const char *name = pmus.items[i];
@@ -156,7 +151,7 @@ void pmu_add_plain_event(struct event *event, uint32_t type, uint64_t config)
 void pmu_add_core_event(struct event *event, uint32_t type, uint64_t config)
 {
     AUTO(strlist_free) struct strlist pmus = {0};
-    list_pmus(&pmus);
+    sysroot_list(PMU_FOLDER, &pmus);
     if (count_core_pmus(&pmus) < 2) {
         pmu_add_plain_event(event, type, config);
         return;

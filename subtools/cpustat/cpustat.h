@@ -3,8 +3,8 @@
 #pragma once
 
 #include "collect/subtool.h"
+#include "runs/file_names.h"
 
-#define CPUSTAT_LOG_FILE "cpustat-stdout.txt"
 #define CPUSTAT_STDERR_FILE "cpustat-stderr.txt"
 
 extern const struct subtool cpustat_subtool;

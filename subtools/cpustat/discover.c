@@ -1,9 +1,7 @@
 #include "subtools/cpustat/discover.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "lib/files.h"
 #include "lib/sysroot.h"
@@ -175,9 +173,8 @@ static void add_thermal_zones(struct search *search)
 static bool is_amd(void)
 {
     AUTO_FREE char *path = sysroot_path("/proc/cpuinfo");
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    char start[256] = "";
-    return fd >= 0 && read(fd, start, sizeof(start) - 1) > 0 &&
+    char start[256];
+    return file_read_head(path, start, sizeof(start)) &&
            (strstr(start, "AuthenticAMD") || strstr(start, "HygonGenuine"));
 }
 

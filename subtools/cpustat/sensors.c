@@ -1,21 +1,13 @@
 #include "subtools/cpustat/sensors.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "lib/files.h"
 #include "lib/sysroot.h"
 #include "lib/text.h"
 
 static bool read_value(const char *path, int64_t *value)
 {
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     char text[32];
-    ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
-    if (length <= 0)
-        return false;
-    text[length] = '\0';
-    return text_to_int(text, value);
+    return file_read_head(path, text, sizeof(text)) && text_to_int(text, value);
 }
 
 bool sensors_add(struct sensors *sensors, struct table *table, struct column_spec spec,

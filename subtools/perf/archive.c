@@ -1,13 +1,12 @@
 #include "subtools/perf/archive.h"
 
 #include <fcntl.h>
-#include <link.h>
-#include <sys/auxv.h>
 
 #include "lib/files.h"
 #include "lib/intern.h"
 #include "lib/tar.h"
 #include "lib/text.h"
+#include "profile/elf_file.h"
 #include "subtools/perf/exports.h"
 #include "subtools/perf/keeper/stash.h"
 #include "subtools/perf/names.h"
@@ -115,12 +114,10 @@ static bool add_vdso(struct archive *archive, const char *folder,
     AUTO_FREE char *name = path_join(folder, "vdso");
     if (object->file)
         return tar_add_file(archive->tar, name, object->file);
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands the address over as a number */
-    const ElfW(Ehdr) *image = (const void *)getauxval(AT_SYSINFO_EHDR);
-    if (!image || archive->request->rebooted)
+    struct cursor vdso = elf_own_vdso();
+    if (!vdso.left || archive->request->rebooted)
         return false;
-    tar_add_bytes(archive->tar, name, image,
-                  image->e_shoff + (size_t)image->e_shnum * image->e_shentsize);
+    tar_add_bytes(archive->tar, name, vdso.at, vdso.left);
     return true;
 }
 

@@ -27,7 +27,7 @@ static bool is_in_kernel(const char *name)
            (name[0] == '[' && !text_starts_with(name, "[vdso"));
 }
 
-static void add_entry(struct strbuf *table, const char *name, const struct build_id *id)
+void build_ids_append_entry(struct strbuf *table, const char *name, const struct build_id *id)
 {
     size_t length = strlen(name);
     size_t padded = (length / NAME_ALIGNMENT + 1) * NAME_ALIGNMENT;
@@ -78,7 +78,7 @@ void build_ids_list(const char *perf_data, const struct resolved_object *objects
         keep_other_entries(&table, &file->features[PERF_FEATURE_BUILD_ID], &names);
     for (uint32_t name = 0; name < intern_count(&names); name++)
         if (ids[name].size)
-            add_entry(&table, intern_bytes(&names, name), &ids[name]);
+            build_ids_append_entry(&table, intern_bytes(&names, name), &ids[name]);
     header_editor_set_feature(file, PERF_FEATURE_BUILD_ID, strbuf_text(&table), table.length);
     header_editor_save(file);
     header_editor_close(file);

@@ -86,8 +86,7 @@ static void keep_unrepeated(struct exports *exports, Elf_Data *full)
 
 static bool overwrite(int fd, const struct section *section, const char *bytes)
 {
-    return lseek(fd, (off_t)section->header.sh_offset, SEEK_SET) >= 0 &&
-           fd_write_all(fd, bytes, section->data->d_size);
+    return fd_write_at(fd, bytes, section->data->d_size, section->header.sh_offset);
 }
 
 static void blank(Elf *elf, int fd)

@@ -8,6 +8,7 @@
 #include "lib/text.h"
 #include "profile/resolve.h"
 #include "profile/symbol_store.h"
+#include "subtools/counters/builtin.h"
 #include "subtools/perf/command.h"
 #include "subtools/perf/finish.h"
 #include "subtools/perf/keeper/keeper.h"
@@ -92,7 +93,7 @@ static enum status start(struct subtool_run *run)
 static enum status begin_sampler(struct subtool_run *run)
 {
     enum status status = sampler_start(run);
-    return status == STATUS_OK ? sampler_ready(run) : status;
+    return status == STATUS_OK ? builtin_ready(run) : status;
 }
 
 static enum status begin_recording(struct subtool_run *run)

@@ -9,7 +9,6 @@
 #include "subtools/perf/names.h"
 #include "subtools/perf/record_opts.h"
 
-#define FEATURE_TRACING_DATA 1
 #define DONOR_FILE PERF_DATA_FILE ".formats"
 #define DONOR_TIMEOUT_MS 60000
 
@@ -82,9 +81,9 @@ static void restore_tracepoint_formats(struct header_editor *file, struct subtoo
     AUTO_FREE char *failure = subtool_rebooted(run) ? xstrdup("the machine has restarted")
                                                     : perf_run(run, &argv, DONOR_TIMEOUT_MS);
     struct header_editor *donor = failure ? NULL : header_editor_open(DONOR_FILE);
-    if (donor && perf_file_has_feature(&donor->header, FEATURE_TRACING_DATA)) {
-        const struct strbuf *formats = &donor->features[FEATURE_TRACING_DATA];
-        header_editor_set_feature(file, FEATURE_TRACING_DATA, strbuf_text(formats),
+    if (donor && perf_file_has_feature(&donor->header, PERF_FEATURE_TRACING_DATA)) {
+        const struct strbuf *formats = &donor->features[PERF_FEATURE_TRACING_DATA];
+        header_editor_set_feature(file, PERF_FEATURE_TRACING_DATA, strbuf_text(formats),
                                   formats->length);
     } else {
         subtool_note(run,

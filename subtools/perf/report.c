@@ -30,9 +30,8 @@ struct table {
 static void count_sample(void *context, const struct profile_sample *sample)
 {
     struct table *table = context;
-    size_t depth;
     struct place place = {sample->event, sample->comm,
-                          profile_stack(&table->profile, sample->stack, &depth)[0]};
+                          profile_leaf(&table->profile, sample->stack)};
     uint32_t number = intern_add(&table->places, &place, sizeof(place));
     VEC_EXTEND(&table->rows, number + 1);
     struct row *row = &table->rows.items[number];
@@ -56,7 +55,7 @@ static void print_row(struct writer *output, const struct profile *profile, cons
         "%9.2f%%  %10" PRIu64 "  %-15s  %-24s  [%c] %s", 100 * row->weight / total, row->samples,
         profile_text(profile, row->place.comm), path_base(profile_text(profile, frame->object)),
         frame->flags & FRAME_KERNEL ? 'k' : '.', profile_text(profile, frame->name));
-    AUTO_FREE char *printable = text_printable(line, strlen(line));
+    AUTO_FREE char *printable = text_printable(line);
     writer_printf(output, "%s\n", printable);
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/alloc.h"
+#include "lib/files.h"
 #include "lib/text.h"
 
 #define NATIVE_ORDER (BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB)
@@ -26,19 +27,6 @@ struct slim_elf {
     uint64_t file_size, end, size;
     bool has_symtab;
 };
-
-bool copy_range(int from, uint64_t offset, uint64_t length, int to, uint64_t to_offset)
-{
-    char buffer[64 << 10];
-    for (uint64_t done = 0; done < length;) {
-        size_t wanted = length - done < sizeof(buffer) ? length - done : sizeof(buffer);
-        ssize_t got = pread(from, buffer, wanted, (off_t)(offset + done));
-        if (got <= 0 || pwrite(to, buffer, (size_t)got, (off_t)(to_offset + done)) != got)
-            return false;
-        done += (uint64_t)got;
-    }
-    return true;
-}
 
 static bool is_needed(const GElf_Shdr *section, const char *name, bool unwinding)
 {
@@ -162,15 +150,11 @@ bool slim_elf_has_symtab(const struct slim_elf *slim)
     return slim->has_symtab;
 }
 
-static bool put(int output, const void *bytes, size_t length, uint64_t offset)
-{
-    return pwrite(output, bytes, length, (off_t)offset) == (ssize_t)length;
-}
-
 static bool write_table_64(const struct slim_elf *slim, int output, Elf64_Off at)
 {
-    return put(output, slim->sections.items, slim->sections.count * sizeof(Elf64_Shdr), at) &&
-           put(output, &at, sizeof(at), offsetof(Elf64_Ehdr, e_shoff));
+    return fd_write_at(output, slim->sections.items, slim->sections.count * sizeof(Elf64_Shdr),
+                       at) &&
+           fd_write_at(output, &at, sizeof(at), offsetof(Elf64_Ehdr, e_shoff));
 }
 
 static bool write_table_32(const struct slim_elf *slim, int output, Elf32_Off at)
@@ -179,16 +163,16 @@ static bool write_table_32(const struct slim_elf *slim, int output, Elf32_Off at
         Elf32_Shdr section = *elf32_getshdr(elf_getscn(slim->elf, i));
         section.sh_type = slim->sections.items[i].sh_type;
         section.sh_offset = (Elf32_Off)slim->sections.items[i].sh_offset;
-        if (!put(output, &section, sizeof(section), at + i * sizeof(section)))
+        if (!fd_write_at(output, &section, sizeof(section), at + i * sizeof(section)))
             return false;
     }
-    return put(output, &at, sizeof(at), offsetof(Elf32_Ehdr, e_shoff));
+    return fd_write_at(output, &at, sizeof(at), offsetof(Elf32_Ehdr, e_shoff));
 }
 
 bool slim_elf_write(struct slim_elf *slim, int output)
 {
     VEC_FOREACH (piece, &slim->pieces)
-        if (!copy_range(slim->fd, piece->from, piece->length, output, piece->to))
+        if (!fd_copy_range(slim->fd, piece->from, piece->length, output, piece->to))
             return false;
     return slim->header.e_ident[EI_CLASS] == ELFCLASS64
                ? write_table_64(slim, output, aligned_end(slim))

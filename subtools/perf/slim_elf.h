@@ -22,6 +22,3 @@ bool slim_elf_write(struct slim_elf *slim, int output);
 
 /* Takes NULL. */
 void slim_elf_delete(struct slim_elf *slim);
-
-/* Copies a range between files. False when it is not all there or cannot be written. */
-bool copy_range(int from, uint64_t offset, uint64_t length, int to, uint64_t to_offset);

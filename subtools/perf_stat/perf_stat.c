@@ -1,9 +1,9 @@
 #include "subtools/perf_stat/perf_stat.h"
 
+#include "runs/file_names.h"
 #include "subtools/counters/builtin.h"
 #include "subtools/perf_stat/counting.h"
 
-#define LOG_FILE "perf-stat-stdout.txt"
 #define STDERR_FILE "perf-stat-stderr.txt"
 
 static enum status check(struct subtool_run *run)
@@ -29,7 +29,7 @@ static enum status start(struct subtool_run *run)
 {
     return builtin_start(run, &(struct spawn_request){
                                   .function = run_perf_stat,
-                                  .stdout_file = LOG_FILE,
+                                  .stdout_file = PERF_STAT_LOG_FILE,
                                   .periodic = true,
                                   .stderr_file = STDERR_FILE,
                               });
@@ -37,7 +37,7 @@ static enum status start(struct subtool_run *run)
 
 static enum status collect(struct subtool_run *run)
 {
-    subtool_compress(run, LOG_FILE);
+    subtool_compress(run, PERF_STAT_LOG_FILE);
     return STATUS_OK;
 }
 
@@ -47,5 +47,5 @@ const struct subtool perf_stat_subtool = {
     .start = start,
     .ready = builtin_ready,
     .collect = collect,
-    .files = (const char *const[]){LOG_FILE "*", STDERR_FILE, NULL},
+    .files = (const char *const[]){PERF_STAT_LOG_FILE "*", STDERR_FILE, NULL},
 };

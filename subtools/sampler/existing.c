@@ -5,6 +5,7 @@
 
 #include "lib/sysroot.h"
 #include "lib/text.h"
+#include "profile/symbol_store.h"
 #include "subtools/counters/sideband.h"
 
 #define SYMBOL_NAME_SIZE 64
@@ -64,7 +65,7 @@ void existing_kernel_describe(record_handler *handle, void *context)
     }
 
     /* Readers find how far the kernel was relocated from the named symbol's address. */
-    AUTO_FREE char *text_name = xasprintf("[kernel.kallsyms]%s", text.name);
+    AUTO_FREE char *text_name = xasprintf(KERNEL_OBJECT "%s", text.name);
     describe_range(text_name, &text, text.start, handle, context);
     VEC_FOREACH (module, &modules) {
         AUTO_FREE char *name = xasprintf("[%s]", module->name);

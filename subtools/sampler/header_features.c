@@ -10,6 +10,8 @@
 #include "lib/version.h"
 #include "profile/build_id.h"
 #include "profile/perf_layout.h"
+#include "profile/symbol_store.h"
+#include "subtools/perf/build_ids.h"
 
 #define NAME_ALIGNMENT 64
 
@@ -43,19 +45,8 @@ static void put_string(struct strbuf *body, const char *text)
 static void add_kernel_build_id(struct header_features *features)
 {
     struct build_id id = build_id_of_running_kernel();
-    if (id.size == 0)
-        return;
-    static const char name[NAME_ALIGNMENT] = "[kernel.kallsyms]";
-    struct perf_record_header_build_id entry = {
-        .header.misc = PERF_RECORD_MISC_KERNEL | PERF_RECORD_MISC_BUILD_ID_SIZE,
-        .header.size = sizeof(entry) + sizeof(name),
-        .pid = -1,
-    };
-    memcpy(entry.data, id.bytes, sizeof(entry.data));
-    entry.size = id.size;
-    struct strbuf *body = begin(features, PERF_FEATURE_BUILD_ID);
-    strbuf_append(body, &entry, sizeof(entry));
-    strbuf_append(body, name, sizeof(name));
+    if (id.size)
+        build_ids_append_entry(begin(features, PERF_FEATURE_BUILD_ID), KERNEL_OBJECT, &id);
 }
 
 static void add_machine(struct header_features *features)

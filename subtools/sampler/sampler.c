@@ -8,6 +8,7 @@
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
+#include "runs/file_names.h"
 #include "subtools/counters/access.h"
 #include "subtools/counters/builtin.h"
 #include "subtools/counters/sideband.h"
@@ -134,17 +135,12 @@ enum status sampler_start(struct subtool_run *run)
     if (!understood)
         return STATUS_FAILED;
     json_object_set_new(run->details, "clock", json_string("monotonic"));
-    if (!text_equal(settings.output, "perf.data"))
+    if (!text_equal(settings.output, PERF_DATA_FILE))
         json_object_set_new(run->details, "data-file", json_string(settings.output));
     return builtin_start(run, &(struct spawn_request){
                                   .label = "the sampler",
                                   .function = run_sampler,
-                                  .stderr_file = SAMPLER_STDERR_FILE,
+                                  .stderr_file = PERF_STDERR_FILE,
                                   .may_finish = watches_processes,
                               });
-}
-
-enum status sampler_ready(struct subtool_run *run)
-{
-    return builtin_ready(run);
 }

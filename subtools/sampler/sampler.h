@@ -12,16 +12,11 @@
 
 #include "collect/subtool.h"
 
-/* Where the sampler's own messages go; for the subtool's `files`. */
-#define SAMPLER_STDERR_FILE "perf-stderr.txt"
-
 /* Changes nothing. Refuses by name the options it cannot honour, and gives the cause and the
  * remedy when the kernel will not let it sample. */
 enum status sampler_check(struct subtool_run *run);
 
 /* Spawns the sampler, sets the backend to "builtin", and sets the details `clock` and, after
- * -o, `data-file`. It leaves `run->state` alone. */
+ * -o, `data-file`. It leaves `run->state` alone. builtin_ready() then returns once samples are
+ * being taken and the running processes are described. */
 enum status sampler_start(struct subtool_run *run);
-
-/* Returns once samples are being taken and the running processes are described. */
-enum status sampler_ready(struct subtool_run *run);

@@ -6,6 +6,7 @@
 
 #include "lib/log.h"
 #include "lib/text.h"
+#include "runs/file_names.h"
 
 #define USE_PERF "install perf and use --backend external"
 #define LARGEST_RING_BYTES (UINT64_C(1) << 30)
@@ -203,7 +204,7 @@ static bool read_record_options(struct sampler_settings *settings, const struct 
 bool sampler_settings_read(struct sampler_settings *settings, const struct options *options)
 {
     *settings = (struct sampler_settings){
-        .output = "perf.data",
+        .output = PERF_DATA_FILE,
         .frequency = (uint64_t)options_number(options, "perf-frequency"),
         .call_graph = options_text(options, "call-graph"),
     };

@@ -121,18 +121,6 @@ static void plan_per_cpu(struct plan *plan, const struct subtool_run *run, const
     }
 }
 
-static bool stream(int fd, struct writer *writer)
-{
-    char bytes[65536];
-    for (ssize_t got; !writer_failed(writer) && (got = read(fd, bytes, sizeof(bytes)));) {
-        if (got > 0)
-            writer_write(writer, bytes, (size_t)got);
-        else if (errno != EINTR)
-            return false;
-    }
-    return true;
-}
-
 static void copy_one(size_t index, void *context)
 {
     const struct plan *plan = context;
@@ -144,7 +132,7 @@ static void copy_one(size_t index, void *context)
     if (!writer)
         return;
     AUTO_CLOSE int fd = open(copy->source, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0 && stream(fd, writer)) {
+    if (fd >= 0 && writer_copy(writer, fd)) {
         copy->status = writer_commit(writer);
     } else {
         log_error("cannot read the trace buffer for %s: %m", copy->destination);

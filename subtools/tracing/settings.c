@@ -1,7 +1,6 @@
 #include "subtools/tracing/settings.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "lib/files.h"
@@ -95,9 +94,8 @@ static const char *text_of(const json_t *value)
 /* The file is as long as the snapshot, so only its head is read. */
 static json_t *read_snapshot_state(const char *path)
 {
-    char head[2048] = "";
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || read(fd, head, sizeof(head) - 1) < 0)
+    char head[2048];
+    if (!file_read_head(path, head, sizeof(head)))
         return NULL;
     return json_string(strstr(head, "Snapshot is freed") ? "0" : "1");
 }

@@ -1,6 +1,7 @@
 /* trace-cmd: runs `trace-cmd record --date` with the user's options. */
 #include <signal.h>
 
+#include "collect/process.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
@@ -78,20 +79,13 @@ static enum status check(struct subtool_run *run)
     return STATUS_OK;
 }
 
-static bool catches_interrupt(pid_t pid)
-{
-    AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
-    AUTO_FREE char *status = file_read(path, NULL);
-    const char *caught = status ? strstr(status, "SigCgt:") : NULL;
-    return caught && strtoull(caught + strlen("SigCgt:"), NULL, 16) >> (SIGINT - 1) & 1;
-}
-
 /* It turns tracing on and off while it calibrates --date, installs its handler after that, and
  * then turns tracing on for good. A signal sent any earlier would be lost. */
 static bool is_recording(struct subtool_run *run, pid_t pid)
 {
     const struct launch *launch = run->state;
-    if (!catches_interrupt(pid))
+    struct process_stat stat;
+    if (!process_stat(pid, &stat) || !(stat.caught & SIGNAL_BIT(SIGINT)))
         return false;
     AUTO_FREE char *on = tracefs_get(launch->buffer, "tracing_on");
     return on && text_equal(on, "1");

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "collect/manifest.h"
 #include "lib/log.h"
+#include "runs/manifest.h"
 #include "subtools/claim.h"
 #include "subtools/tracing/settings.h"
 #include "subtools/tracing/tracing.h"

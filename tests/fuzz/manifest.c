@@ -1,5 +1,5 @@
 /* Anyone's manifest is read: parse it, then use it as readers and stop do. */
-#include "collect/manifest.h"
+#include "runs/manifest.h"
 #include "collect/finish.h"
 #include "subtools/commands.h"
 

@@ -50,7 +50,7 @@ static void test_numbers(void)
 static void test_printable(void)
 {
     const char hostile[] = "a\xff\n\xc3\xa9\xc0\x80\xed\xa0\x80\xf0\x9f\x94\xa5\xe2\x82";
-    AUTO_FREE char *printable = text_printable(hostile, strlen(hostile));
+    AUTO_FREE char *printable = text_printable(hostile);
     CHECK_TEXT(printable, "a\\xff\\x0a\xc3\xa9\\xc0\\x80\\xed\\xa0\\x80\xf0\x9f\x94\xa5\\xe2\\x82");
 }
 

@@ -70,8 +70,7 @@ static void tally_side(struct tallies *tallies, const struct aggregate *aggregat
     uint32_t frame_count = intern_count(&profile->frames);
     AUTO_FREE struct weight *by_leaf = xcalloc(frame_count + 1, sizeof(*by_leaf));
     VEC_FOREACH (count, &aggregate->stacks) {
-        size_t depth;
-        weight_add(&by_leaf[profile_stack(profile, count->stack, &depth)[0]], count->weight);
+        weight_add(&by_leaf[profile_leaf(profile, count->stack)], count->weight);
     }
     for (uint32_t leaf = 0; leaf < frame_count; leaf++) {
         if (!by_leaf[leaf].samples)
@@ -228,9 +227,8 @@ void compare_functions(struct comparison *comparison, const struct aggregate *be
     for (uint32_t at = 0; at < tallies.by_name.count; at++) {
         const struct tally *tally = &tallies.by_name.items[at];
         struct function_change change = judge_change(&judge, tally);
-        change.name =
-            text_printable(intern_bytes(&tallies.names, at), intern_length(&tallies.names, at));
-        change.object = text_printable(tally->object, strlen(tally->object));
+        change.name = text_printable(intern_bytes(&tallies.names, at));
+        change.object = text_printable(tally->object);
         VEC_PUSH(&comparison->functions, change);
     }
     VEC_SORT(&comparison->functions, compare_changes);

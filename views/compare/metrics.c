@@ -81,8 +81,8 @@ static uint32_t add_series(struct metric_sink *sink, const struct metric_desc *d
     uint32_t type = intern_add_text(&summary->type_index, key);
     if (type == summary->types.count)
         VEC_PUSH(&summary->types, (struct metric_type){
-                                      .source = text_printable(desc->source, strlen(desc->source)),
-                                      .type = text_printable(desc->type, strlen(desc->type)),
+                                      .source = text_printable(desc->source),
+                                      .type = text_printable(desc->type),
                                       .style = metric_style_of(desc->type),
                                       .is_busy_time = text_equal(desc->type, METRIC_BUSY_TYPE),
                                       .is_frequency = text_equal(desc->type, METRIC_FREQUENCY_TYPE),

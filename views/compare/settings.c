@@ -125,7 +125,7 @@ static char *show_values(struct strlist *values)
         strbuf_printf(&text, "%s%s", i ? " | " : "", values->items[i]);
     if (values->count > VALUES_SHOWN)
         strbuf_printf(&text, " and %zu more", values->count - VALUES_SHOWN);
-    char *shown = text_printable(strbuf_text(&text), text.length);
+    char *shown = text_printable(strbuf_text(&text));
     strbuf_free(&text);
     return shown;
 }
@@ -140,8 +140,7 @@ void compare_settings(struct comparison *comparison, const struct compare_side *
         if (comparable && !same_values(&sides[0], &sides[1]))
             VEC_PUSH(&comparison->settings,
                      (struct setting_change){
-                         .name = text_printable(intern_bytes(&settings.names, at),
-                                                intern_length(&settings.names, at)),
+                         .name = text_printable(intern_bytes(&settings.names, at)),
                          .before = show_values(&sides[0]),
                          .after = show_values(&sides[1]),
                      });

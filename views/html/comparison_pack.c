@@ -1,5 +1,6 @@
 #include "views/html/comparison_pack.h"
 
+#include "lib/json.h"
 #include "views/compare/compare.h"
 #include "views/html/pack.h"
 #include "views/metric_style.h"
@@ -15,16 +16,16 @@ static void pack_functions(const struct comparison *comparison, json_t *json)
         if (!change->idle && listed < (change->significant ? MOST_CHANGES : FEWEST_CHANGES))
             json_array_append_new(
                 changes,
-                json_pack("{so so so so sb}", "name", pack_text(change->name), "object",
-                          pack_text(change->object), "before", pack_number(change->before), "after",
-                          pack_number(change->after), "significant", change->significant));
+                json_pack("{so so so so sb}", "name", json_printable(change->name), "object",
+                          json_printable(change->object), "before", json_finite(change->before),
+                          "after", json_finite(change->after), "significant", change->significant));
     }
     const char *unit =
         comparison->unit == COMPARE_SECONDS ? "s" : compare_unit_name(comparison->unit);
     json_object_set_new(json, "functions",
                         json_pack("{ss so so sI so}", "unit", unit, "before",
-                                  pack_number(comparison->total.before), "after",
-                                  pack_number(comparison->total.after), "compared",
+                                  json_finite(comparison->total.before), "after",
+                                  json_finite(comparison->total.after), "compared",
                                   (json_int_t)comparison->functions.count, "changes", changes));
 }
 
@@ -33,11 +34,11 @@ static json_t *pack_metrics(const struct comparison *comparison)
     json_t *list = json_array();
     VEC_FOREACH (change, &comparison->metrics) {
         struct metric_style style = metric_style_of(change->type);
-        json_array_append_new(list,
-                              json_pack("{so so ss so so}", "label", pack_text(style.label),
-                                        "source", pack_text(change->source), "unit", style.unit,
-                                        "before", pack_number(change->before * style.scale),
-                                        "after", pack_number(change->after * style.scale)));
+        json_array_append_new(list, json_pack("{so so ss so so}", "label",
+                                              json_printable(style.label), "source",
+                                              json_printable(change->source), "unit", style.unit,
+                                              "before", json_finite(change->before * style.scale),
+                                              "after", json_finite(change->after * style.scale)));
         free(style.label);
     }
     return list;
@@ -47,9 +48,9 @@ static json_t *pack_settings(const struct comparison *comparison)
 {
     json_t *list = json_array();
     VEC_FOREACH (change, &comparison->settings)
-        json_array_append_new(list, json_pack("{so so so}", "label", pack_text(change->name),
-                                              "before", pack_text(change->before), "after",
-                                              pack_text(change->after)));
+        json_array_append_new(list, json_pack("{so so so}", "label", json_printable(change->name),
+                                              "before", json_printable(change->before), "after",
+                                              json_printable(change->after)));
     return list;
 }
 
@@ -69,7 +70,7 @@ json_t *comparison_pack(const struct html_request *request, const struct aggrega
     /* Reading the hosts has already told of any fault in these logs. */
     compare_metrics(&comparison, &sides[0], &sides[1], request->filters, &logs);
     compare_settings(&comparison, &sides[0], &sides[1]);
-    json_object_set_new(json, "notes", pack_texts(&comparison.notes));
+    json_object_set_new(json, "notes", json_printables(&comparison.notes));
     json_object_set_new(json, "metrics", pack_metrics(&comparison));
     json_object_set_new(json, "settings", pack_settings(&comparison));
     comparison_free(&comparison);

@@ -1,5 +1,6 @@
 #include "views/html/findings.h"
 
+#include "lib/json.h"
 #include "lib/text.h"
 #include "views/html/pack.h"
 #include "views/html/rules.h"
@@ -66,9 +67,9 @@ json_t *findings_pack(const finding_list *findings)
         }
         json_array_append_new(list, json_pack("{ss sI so so so so}", "kind", finding->kind, "host",
                                               (json_int_t)finding->host, "title",
-                                              pack_text(finding->title), "evidence",
-                                              pack_text(finding->evidence), "advice",
-                                              pack_text(finding->advice), "link", link));
+                                              json_printable(finding->title), "evidence",
+                                              json_printable(finding->evidence), "advice",
+                                              json_printable(finding->advice), "link", link));
     }
     return list;
 }
@@ -77,7 +78,7 @@ char *finding_describe(const struct finding *finding, const char *host)
 {
     AUTO_FREE char *line = xasprintf("%s%s%s. %s %s", host ? host : "", host ? ": " : "",
                                      finding->title, finding->evidence, finding->advice);
-    return text_printable(line, strlen(line));
+    return text_printable(line);
 }
 
 void findings_free(finding_list *findings)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "lib/json.h"
 #include "lib/text.h"
 #include "views/html/pack.h"
 
@@ -100,7 +101,7 @@ static json_t *pack_figure(const struct fleet *fleet, size_t at, finding_list *f
     json_t *values = json_array(), *outliers = json_array();
     for (size_t host = 0; host < fleet->rows.count; host++) {
         const struct fleet_row *row = &fleet->rows.items[host];
-        json_array_append_new(values, pack_number(row->means[at]));
+        json_array_append_new(values, json_finite(row->means[at]));
         if (stands_out(row->means[at], means, figure) &&
             stands_out(row->medians[at], medians, figure)) {
             json_array_append_new(outliers, json_integer((json_int_t)host));

@@ -37,9 +37,7 @@ static void judge_samples(struct host_samples *samples, const struct profile *pr
         if (has_event[event])
             strlist_add(&samples->events, profile_text(profile, profile->events.items[event].name));
     for (uint32_t stack = 0; stack < intern_count(&profile->stacks); stack++) {
-        size_t depth;
-        if (by_stack[stack] &&
-            !filter_is_idle_frame(profile, *profile_stack(profile, stack, &depth)))
+        if (by_stack[stack] && !filter_is_idle_frame(profile, profile_leaf(profile, stack)))
             samples->busy += by_stack[stack];
     }
     samples->unresolved = quality_describe(profile, by_stack, &samples->notes);

@@ -1,8 +1,9 @@
 #include "views/html/host_pack.h"
 
-#include "collect/manifest.h"
 #include "lib/clock.h"
+#include "lib/json.h"
 #include "lib/text.h"
+#include "runs/manifest.h"
 #include "views/html/pack.h"
 
 static const struct fact {
@@ -30,7 +31,7 @@ static const struct fact {
 
 static json_t *pack_member(const json_t *object, const char *key)
 {
-    return pack_text(json_string_value(json_object_get(object, key)));
+    return json_printable(json_string_value(json_object_get(object, key)));
 }
 
 /* An option's or a command's value, as it would be typed. */
@@ -41,7 +42,7 @@ static json_t *pack_value(const json_t *value)
     if (json_is_number(value))
         return json_sprintf("%.15g", json_number_value(value));
     if (!json_is_array(value))
-        return pack_text(json_string_value(value));
+        return json_printable(json_string_value(value));
     struct strlist items = {0};
     size_t at;
     const json_t *item;
@@ -50,7 +51,7 @@ static json_t *pack_value(const json_t *value)
             strlist_add(&items, json_string_value(item));
     AUTO_FREE char *text = strlist_join(&items, ", ");
     strlist_free(&items);
-    return pack_text(text);
+    return json_printable(text);
 }
 
 static void add_fact(json_t *list, const char *key, const char *label, json_t *value)
@@ -71,8 +72,8 @@ static json_t *pack_facts(const struct host *host)
         add_fact(list, fact->key, fact->label,
                  fact->unit && json_is_number(value)
                      ? json_sprintf("%.4g %s", json_number_value(value) * fact->scale, fact->unit)
-                     : pack_text(json_string_length(value) ? json_string_value(value)
-                                                           : fact->if_absent));
+                     : json_printable(json_string_length(value) ? json_string_value(value)
+                                                                : fact->if_absent));
     }
     add_fact(list, "command", "Command", pack_value(json_object_get(manifest, "command")));
     add_fact(list, "version", "Recorded by version", pack_member(manifest, "version"));
@@ -85,7 +86,7 @@ static json_t *pack_options(const json_t *manifest)
     const char *name;
     json_t *value;
     json_object_foreach (json_object_get(manifest, "options"), name, value)
-        json_array_append_new(list, json_pack("[oo]", pack_text(name), pack_value(value)));
+        json_array_append_new(list, json_pack("[oo]", json_printable(name), pack_value(value)));
     return list;
 }
 
@@ -108,17 +109,10 @@ static json_t *pack_phases(const struct host *host)
 {
     json_t *list = json_array();
     VEC_FOREACH (phase, &host->phases)
-        json_array_append_new(list, json_pack("{so sI sI}", "name", pack_text(phase->name), "begin",
-                                              (json_int_t)(phase->begin_ns / NS_PER_MS), "end",
-                                              (json_int_t)(phase->end_ns / NS_PER_MS)));
+        json_array_append_new(list, json_pack("{so sI sI}", "name", json_printable(phase->name),
+                                              "begin", (json_int_t)(phase->begin_ns / NS_PER_MS),
+                                              "end", (json_int_t)(phase->end_ns / NS_PER_MS)));
     return list;
-}
-
-static int id_of(const json_t *object, const char *key)
-{
-    const json_t *id = json_object_get(object, key);
-    json_int_t value = json_is_integer(id) ? json_integer_value(id) : -1;
-    return value >= 0 && value <= INT32_MAX ? (int)value : -1;
 }
 
 static void add_cpu(json_t *list, struct metric_names place, const struct cpuset *isolated)
@@ -136,12 +130,12 @@ static json_t *pack_cpus(const struct host *host)
     size_t at;
     const json_t *cpu;
     json_array_foreach (json_object_get(host->run->manifest, "topology"), at, cpu)
-        if (id_of(cpu, "cpu") >= 0)
+        if (manifest_id(cpu, "cpu") >= 0)
             add_cpu(list,
-                    (struct metric_names){.cpu = id_of(cpu, "cpu"),
-                                          .core = id_of(cpu, "core"),
-                                          .node = id_of(cpu, "node"),
-                                          .package = id_of(cpu, "package")},
+                    (struct metric_names){.cpu = manifest_id(cpu, "cpu"),
+                                          .core = manifest_id(cpu, "core"),
+                                          .node = manifest_id(cpu, "node"),
+                                          .package = manifest_id(cpu, "package")},
                     &isolated);
     VEC_FOREACH (metric, &host->readings.metrics)
         if (!json_array_size(list))
@@ -157,13 +151,14 @@ static json_t *pack_devices(const struct host *host, struct pci_names *pci)
     size_t at;
     const json_t *entry;
     json_array_foreach (host_setting(host, "host", "pci"), at, entry) {
-        int vendor = id_of(entry, "vendor") & 0xffff, device = id_of(entry, "device") & 0xffff;
+        int vendor = manifest_id(entry, "vendor") & 0xffff,
+            device = manifest_id(entry, "device") & 0xffff;
         AUTO_FREE char *name = pci_names_device(pci, vendor, device);
-        AUTO_FREE char *kind = pci_names_class(pci, id_of(entry, "class") >> 8 & 0xffff);
+        AUTO_FREE char *kind = pci_names_class(pci, manifest_id(entry, "class") >> 8 & 0xffff);
         json_array_append_new(
             list, json_pack("{so so so so si}", "address", pack_member(entry, "address"), "ids",
-                            json_sprintf("%04x:%04x", vendor, device), "kind", pack_text(kind),
-                            "name", pack_text(name), "node", id_of(entry, "node")));
+                            json_sprintf("%04x:%04x", vendor, device), "kind", json_printable(kind),
+                            "name", json_printable(name), "node", manifest_id(entry, "node")));
     }
     return list;
 }
@@ -190,20 +185,20 @@ static json_t *explain_absence(const struct host *host, const char *what, bool i
                          subtool);
     else
         text = xasprintf("No %s in this input. %s", what, remedy);
-    return pack_text(text);
+    return json_printable(text);
 }
 
 json_t *host_pack_path(const struct run *run)
 {
     const char *member = run->unpacked ? strchr(run->name, ':') : NULL;
-    return pack_text(member && member[1] ? member + 1 : run->name);
+    return json_printable(member && member[1] ? member + 1 : run->name);
 }
 
 json_t *host_pack(const struct host *host, struct pci_names *pci)
 {
     const struct run *run = host->run;
     json_t *json =
-        json_pack("{so so sb sb so so so so so so}", "label", pack_text(run->label), "path",
+        json_pack("{so so sb sb so so so so so so}", "label", json_printable(run->label), "path",
                   host_pack_path(run), "baseline", host->is_baseline, "archived", run->unpacked,
                   "facts", pack_facts(host), "options", pack_options(run->manifest), "subtools",
                   pack_subtools(run->manifest), "phases", pack_phases(host), "cpus",

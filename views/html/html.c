@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "lib/json.h"
 #include "lib/log.h"
 #include "lib/text.h"
 #include "lib/version.h"
@@ -80,7 +81,7 @@ static enum status add_hosts(struct report *report)
 static json_t *pack_paths(const struct strlist *paths, const struct run *runs, size_t count)
 {
     if (paths)
-        return pack_texts(paths);
+        return json_printables(paths);
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(list, host_pack_path(&runs[i]));
@@ -96,8 +97,9 @@ static json_t *pack_filters(const struct options *options)
         if (spec->kind == OPTION_SWITCH)
             value = options_switch(options, spec->name) ? json_true() : NULL;
         else if (options_text(options, spec->name))
-            value = spec->kind == OPTION_REPEATED ? pack_texts(options_list(options, spec->name))
-                                                  : pack_text(options_text(options, spec->name));
+            value = spec->kind == OPTION_REPEATED
+                        ? json_printables(options_list(options, spec->name))
+                        : json_printable(options_text(options, spec->name));
         if (value)
             json_object_set_new(filters, spec->name, value);
     }
@@ -112,7 +114,7 @@ static char *choose_title(const struct html_request *request)
                             : command              ? xasprintf("%s on %s", command, run->label)
                                                    : xstrdup(run->label);
     const char *title = request->title ? request->title : usual;
-    return text_printable(title, strlen(title));
+    return text_printable(title);
 }
 
 static char *encode_report(struct report *report, const char *title)

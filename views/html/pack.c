@@ -1,20 +1,12 @@
 #include "views/html/pack.h"
 
 #include <math.h>
+#include <string.h>
 #include <zlib.h>
-
-#include "lib/text.h"
 
 #define DEFLATE_LEVEL 4
 #define LOWEST_EXPONENT (-14) /* of a decimal's last digit */
 #define EXPONENTS 36
-
-void pack_integer(struct strbuf *list, uint64_t value)
-{
-    for (; value >= 128; value >>= 7)
-        strbuf_putc(list, (char)(value | 128));
-    strbuf_putc(list, (char)value);
-}
 
 json_t *pack_bytes(struct strbuf *binary, struct strbuf *list)
 {
@@ -48,25 +40,6 @@ json_t *pack_decimals(struct strbuf *binary, const float *values, size_t count)
     strbuf_append(&high, strbuf_text(&low), low.length);
     strbuf_free(&low);
     return pack_bytes(binary, &high);
-}
-
-json_t *pack_text(const char *text)
-{
-    AUTO_FREE char *shown = text ? text_printable(text, strlen(text)) : xstrdup("");
-    return json_string(shown);
-}
-
-json_t *pack_texts(const struct strlist *texts)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < texts->count; i++)
-        json_array_append_new(list, pack_text(texts->items[i]));
-    return list;
-}
-
-json_t *pack_number(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
 }
 
 static char *base64(const unsigned char *bytes, size_t length)

@@ -1,5 +1,6 @@
 #include "views/html/profile_pack.h"
 
+#include "lib/json.h"
 #include "lib/text.h"
 #include "views/html/pack.h"
 #include "views/html/stack_tree.h"
@@ -85,15 +86,15 @@ static void pack_names(struct packer *packer, bool is_thinned)
         const struct function *function = &name->function;
         packer->name_by_label[intern_find(&packer->labels, &name->label, sizeof(name->label))] =
             (uint32_t)(name - names.items);
-        json_array_append_new(texts, pack_text(function->name));
+        json_array_append_new(texts, json_printable(function->name));
         uint32_t object = intern_add_text(&object_index, function->object);
         if (object == json_array_size(objects))
-            json_array_append_new(objects, pack_text(function->object));
-        pack_integer(&object_of, object);
-        pack_integer(&flags, flags_of(name));
+            json_array_append_new(objects, json_printable(function->object));
+        strbuf_put_varint(&object_of, object);
+        strbuf_put_varint(&flags, flags_of(name));
         if (is_thinned) {
-            pack_integer(&self, function->self);
-            pack_integer(&total, function->total);
+            strbuf_put_varint(&self, function->self);
+            strbuf_put_varint(&total, function->total);
         }
     }
     json_object_set_new(packer->json, "names", texts);
@@ -120,8 +121,8 @@ static void pack_nodes(struct packer *packer)
     }
     struct strbuf climbs = {0}, name_of_node = {0};
     for (uint32_t place = 0; place < count; place++) {
-        pack_integer(&climbs, place ? depths[place - 1] + 1 - depths[place] : 0);
-        pack_integer(&name_of_node, names[place]);
+        strbuf_put_varint(&climbs, place ? depths[place - 1] + 1 - depths[place] : 0);
+        strbuf_put_varint(&name_of_node, names[place]);
     }
     json_object_set_new(packer->json, "climbs", pack_bytes(&packer->binary, &climbs));
     json_object_set_new(packer->json, "nameOf", pack_bytes(&packer->binary, &name_of_node));
@@ -143,12 +144,12 @@ static void pack_cells(struct packer *packer, const struct entry *entries, size_
         const struct entry *cell = &entries[first];
         for (; at < count && entries[at].slice == cell->slice && entries[at].cpu == cell->cpu;
              at++) {
-            pack_integer(&nodes, entries[at].node - (at > first ? entries[at - 1].node : 0));
-            pack_integer(&counts, entries[at].samples);
+            strbuf_put_varint(&nodes, entries[at].node - (at > first ? entries[at - 1].node : 0));
+            strbuf_put_varint(&counts, entries[at].samples);
         }
-        pack_integer(&times, first ? cell->slice - entries[first - 1].slice : 0);
-        pack_integer(&cpus, cell->cpu + 1);
-        pack_integer(&sizes, at - first);
+        strbuf_put_varint(&times, first ? cell->slice - entries[first - 1].slice : 0);
+        strbuf_put_varint(&cpus, cell->cpu + 1);
+        strbuf_put_varint(&sizes, at - first);
     }
     json_object_set_new(json, "start", json_integer(count ? entries[0].slice : 0));
     json_object_set_new(json, "times", pack_bytes(&packer->binary, &times));
@@ -164,11 +165,11 @@ static json_t *pack_samples(struct packer *packer, const struct host_samples *sa
     const struct tally *tally = &samples->tally;
     AUTO_FREE char *events = strlist_join(&samples->events, " + ");
     json_t *json = json_pack("{so ss sb sI sI sI sf so}", "event",
-                             pack_text(text_equal(events, "samples") ? "" : events), "clock",
+                             json_printable(text_equal(events, "samples") ? "" : events), "clock",
                              clocks[samples->clock], "hasCpu", samples->has_cpu, "step",
                              (json_int_t)tally->step, "first", (json_int_t)tally->first, "last",
                              (json_int_t)tally->last, "thinning", (double)tally->thinning, "notes",
-                             pack_texts(&samples->notes));
+                             json_printables(&samples->notes));
     VEC(struct entry) entries = {0};
     VEC_FOREACH (count, &tally->counts) {
         uint32_t leaf = stack_tree_leaf(&packer->tree, count->key.comm, count->key.stack);

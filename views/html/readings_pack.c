@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "lib/json.h"
 #include "lib/text.h"
 
 /* Values in a whole page. Each takes less than two bytes of it. */
@@ -124,7 +125,7 @@ static json_t *pack_line(const struct readings_metric *metric, const struct read
         high[count] = cell.weight ? cell.high : NAN;
     }
     AUTO_FREE char *name = part ? part_name(metric, part) : NULL;
-    json_t *line = json_pack("{so}", "name", pack_text(name));
+    json_t *line = json_pack("{so}", "name", json_printable(name));
     json_object_set_new(line, "mean", pack_decimals(binary, mean, count));
     json_object_set_new(line, "low", pack_decimals(binary, low, count));
     json_object_set_new(line, "high", pack_decimals(binary, high, count));
@@ -175,17 +176,17 @@ static json_t *describe_metric(const struct readings *readings,
     AUTO_FREE char *label =
         repeats ? xasprintf("%s (%s)", style->label, source) : xstrdup(style->label);
     json_t *json =
-        json_pack("{so so so ss ss* sb sI so ss* sb}", "source", pack_text(source), "type",
-                  pack_text(type), "label", pack_text(label), "unit", style->unit, "chart",
-                  !repeats && fits_chart(readings, metric) ? style->chart : NULL, "featured",
-                  !repeats && style->featured, "axis", (json_int_t)metric->axis, "mean",
-                  pack_number(readings_whole(metric, 0, READINGS_COLUMNS).mean), "spread",
+        json_pack("{so so so ss ss* sb sI so ss* sb}", "source", json_printable(source), "type",
+                  json_printable(type), "label", json_printable(label), "unit", style->unit,
+                  "chart", !repeats && fits_chart(readings, metric) ? style->chart : NULL,
+                  "featured", !repeats && style->featured, "axis", (json_int_t)metric->axis, "mean",
+                  json_finite(readings_whole(metric, 0, READINGS_COLUMNS).mean), "spread",
                   spread_of(metric), "summed", metric->is_summed);
     if (metric->absurd_count)
         json_object_set_new(
             json, "absurd",
             json_pack("{sI so}", "count", (json_int_t)metric->absurd_count, "value",
-                      pack_number(fmax(-1e300, fmin(metric->absurd_value, 1e300)))));
+                      json_finite(fmax(-1e300, fmin(metric->absurd_value, 1e300)))));
     return json;
 }
 
@@ -218,5 +219,5 @@ void readings_pack(const struct readings *readings, int64_t zero, size_t host_co
         json_array_append_new(metrics, pack_metric(readings, metric, &plans[metric->axis], binary));
     json_object_set_new(host, "axes", axes);
     json_object_set_new(host, "metrics", metrics);
-    json_object_set_new(host, "impossible", pack_texts(&readings->impossible));
+    json_object_set_new(host, "impossible", json_printables(&readings->impossible));
 }

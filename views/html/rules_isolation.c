@@ -2,8 +2,8 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "collect/manifest.h"
 #include "lib/strbuf.h"
+#include "runs/manifest.h"
 #include "views/html/rules.h"
 
 #define FEWEST_READINGS 2

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "collect/manifest.h"
+#include "runs/manifest.h"
 #include "views/html/rules.h"
 
 #define LEAST_UNRESOLVED_SHARE 0.05

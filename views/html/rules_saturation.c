@@ -79,8 +79,7 @@ static char *describe_top_function(const struct inquiry *inquiry, const struct e
         if (count->key.cpu != episode->cpu->names.cpu || middle < episode->time.begin ||
             middle >= episode->time.end)
             continue;
-        size_t depth;
-        uint32_t leaf = *profile_stack(inquiry->profile, count->key.stack, &depth);
+        uint32_t leaf = profile_leaf(inquiry->profile, count->key.stack);
         uint32_t function = function_table_find(inquiry->functions, inquiry->profile, leaf);
         VEC_EXTEND(&by_function, (size_t)function + 1);
         by_function.items[function] += count->samples;

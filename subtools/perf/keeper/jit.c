@@ -1,14 +1,13 @@
 #include "subtools/perf/keeper/jit.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/files.h"
 #include "lib/text.h"
-#include "subtools/perf/slim_elf.h"
+#include "profile/object.h"
 
 /* A file is looked at less and less often while it is absent or does not grow. */
 #define SOONEST_MS 20
@@ -66,14 +65,12 @@ static void follow(struct jit_files *jit, struct owner process, const char *dump
 bool jit_notice(struct jit_files *jit, const struct mapping *mapping)
 {
     const char *path = mapping->path;
-    if (fnmatch("jit-[0-9]*.dump", path_base(path), 0) == 0) {
+    if (object_name_is_jit_dump(path)) {
         follow(jit, mapping->process, path);
         return true;
     }
-    bool anonymous = text_starts_with(path, "//anon") || text_starts_with(path, "[anon") ||
-                     text_starts_with(path, "[heap") || text_starts_with(path, "/dev/zero") ||
-                     text_starts_with(path, "/anon_hugepage") || !path[0];
-    if (anonymous || text_starts_with(path, "/memfd:"))
+    bool anonymous = object_name_is_anonymous(path);
+    if (anonymous || object_name_is_memory_file(path))
         follow(jit, mapping->process, NULL);
     return anonymous;
 }
@@ -118,7 +115,7 @@ static bool append(struct jit_file *file, struct stash *stash, int fd, uint64_t 
         return false;
     int flags = O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | (file->copied ? 0 : O_TRUNC);
     AUTO_CLOSE int copy = open(file->copy, flags, 0644);
-    if (!copy_range(fd, file->copied, size - file->copied, copy, file->copied))
+    if (!fd_copy_range(fd, file->copied, size - file->copied, copy, file->copied))
         return false;
     file->copied = size;
     return true;

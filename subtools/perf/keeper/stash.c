@@ -31,7 +31,7 @@ void stash_note(const char *format, ...)
     va_start(args, format);
     AUTO_FREE char *text = xvasprintf(format, args);
     va_end(args);
-    AUTO_FREE char *printable = text_printable(text, strlen(text));
+    AUTO_FREE char *printable = text_printable(text);
     stash_append(STASH_NOTES_FILE, "%s\n", printable);
 }
 

@@ -25,3 +25,5 @@ json_t *manifest_subtool(const json_t *manifest, const char *name);
 /* A field of any object in a manifest; "" and 0 when it is missing or of another type. */
 const char *manifest_text(const json_t *object, const char *key);
 int64_t manifest_int(const json_t *object, const char *key);
+/* A CPU, core or device number; -1 when it is missing or cannot be one. */
+int manifest_id(const json_t *object, const char *key);

@@ -1,4 +1,4 @@
-#include "collect/manifest.h"
+#include "runs/manifest.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -94,4 +94,11 @@ const char *manifest_text(const json_t *object, const char *key)
 int64_t manifest_int(const json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));
+}
+
+int manifest_id(const json_t *object, const char *key)
+{
+    const json_t *id = json_object_get(object, key);
+    json_int_t value = json_is_integer(id) ? json_integer_value(id) : -1;
+    return value >= 0 && value <= INT32_MAX ? (int)value : -1;
 }

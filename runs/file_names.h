@@ -1,0 +1,19 @@
+/* The files of a run that more than one part knows by name. docs/files.md describes them, and
+ * their names never change. */
+#pragma once
+
+#define START_LOG_FILE "kerneltools-start-stderrout.txt"
+#define STOP_LOG_FILE "kerneltools-stop-stderrout.txt"
+#define PIDS_FILE "kerneltools-pids.txt"
+#define BOOT_TIME_FILE "kerneltools-boot-time.txt" /* of the shell version */
+
+#define TURBOSTAT_LOG_FILE "turbostat-stdout.txt"
+#define CPUSTAT_LOG_FILE "cpustat-stdout.txt"
+#define PERF_STAT_LOG_FILE "perf-stat-stdout.txt"
+
+#define PERF_DATA_FILE "perf.data"
+#define PERF_ARCHIVE_SUFFIX ".tar.bz2" /* after the name of the recording */
+#define PERF_STDERR_FILE "perf-stderr.txt"
+
+#define RESULTS_FOLDER "postprocess"
+#define REPORT_PAGE_FILE "report.html"
