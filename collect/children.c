@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "collect/steps.h"
+#include "collect/sweep.h"
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
@@ -213,8 +214,8 @@ void child_kill(const struct session *session, const json_t *record)
     if (child_open(session, record, &process))
         process_signal_group(&process, SIGKILL);
     if (!session->rebooted)
-        process_kill_group((pid_t)manifest_int(record, "pid"), manifest_int(record, "start-ticks"),
-                           (pid_t)manifest_int(record, "session"));
+        sweep_group((pid_t)manifest_int(record, "pid"), manifest_int(record, "start-ticks"),
+                    (pid_t)manifest_int(record, "session"));
 }
 
 void child_forget(struct session *session, const json_t *record)

@@ -1,238 +1,13 @@
 #include "collect/ending.h"
 
-#include <fnmatch.h>
-#include <signal.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "collect/children.h"
+#include "collect/exits.h"
 #include "collect/host.h"
+#include "collect/leavers.h"
 #include "collect/steps.h"
 #include "lib/clock.h"
-#include "lib/files.h"
-#include "lib/log.h"
 #include "lib/text.h"
 #include "runs/manifest.h"
-
-#define CHECKS_PER_DEADLINE 50
-#define DEADLINES_OF_PATIENCE 360 /* an hour, for one that makes progress without end */
-#define BUSY_SHARE 0.2            /* of a CPU: working, rather than waiting in a loop */
-
-static bool has_flag(const json_t *record, const char *key)
-{
-    return json_is_true(json_object_get(record, key));
-}
-
-static void blame(struct session *session, const json_t *record, const char *what_happened)
-{
-    struct subtool_run *run = session_find(session, manifest_text(record, "subtool"));
-    AUTO_FREE char *text = xasprintf("%s %s", manifest_text(record, "label"), what_happened);
-    log_warning("%s", text);
-    if (run)
-        session_mark(run, child_has_role(record, ROLE_HELPER) ? STATUS_OK : STATUS_PARTIAL, "%s",
-                     text);
-}
-
-static char *describe_moment(const struct session *session)
-{
-    int64_t now = clock_epoch_ms(), begin = manifest_int(session->manifest, "begin-ms");
-    if (!begin)
-        return xstrdup("during start");
-    char date[32];
-    struct tm parts;
-    strftime(date, sizeof date, "%FT%TZ", gmtime_r(&(time_t){now / 1000}, &parts));
-    return xasprintf("at %s, %.1f s into the run,", date, (double)(now - begin) / 1000);
-}
-
-static bool ended_as_it_should(const struct session *session, const json_t *record,
-                               const struct process *process)
-{
-    bool asked = session_state_is(session, "stopping");
-    int status;
-    if (session->rebooted || child_has_role(record, ROLE_COMMAND) || has_flag(record, "forced"))
-        return true; /* reported elsewhere, if at all */
-    if (!process_wait_status(process, &status))
-        return asked || has_flag(record, "may-finish");
-    if (status == 0)
-        return asked || has_flag(record, "may-finish");
-    return asked && (WIFEXITED(status) ? WEXITSTATUS(status) - 128 : WTERMSIG(status)) == SIGINT;
-}
-
-static void note_exit(struct session *session, const json_t *record, const struct process *process,
-                      bool just_now)
-{
-    if (!ended_as_it_should(session, record, process)) {
-        AUTO_FREE char *how = child_describe_end(session, record);
-        AUTO_FREE char *when = session_state_is(session, "stopping") ? xstrdup("while finishing")
-                               : just_now                            ? describe_moment(session)
-                                          : xstrdup("at an unknown time before stop");
-        AUTO_FREE char *text = xasprintf("died %s with %s", when, how);
-        blame(session, record, text);
-    }
-    child_kill(session, record);
-    child_forget(session, record);
-}
-
-bool ending_note_exits(struct session *session, bool just_now)
-{
-    json_auto_t *records = json_copy(session_array(session, "processes"));
-    bool any = false;
-    size_t index;
-    json_t *record;
-    json_array_foreach (records, index, record) {
-        AUTO(process_close) struct process process;
-        if (child_open(session, record, &process) && !process_has_ended(&process))
-            continue;
-        note_exit(session, record, &process, just_now);
-        any = true;
-    }
-    return any;
-}
-
-/* A child that has been told to end. */
-struct leaver {
-    json_t *record;
-    struct process process;
-    int last_signal;
-    bool gone;
-    bool may_take_long;
-    bool may_miss_signal;
-    int64_t signalled_ms, checked_ms, progress_ms;
-    uint64_t output, cpu_ticks;
-};
-
-/* Its own count misses what running children write, so its files are added. */
-static uint64_t measure_output(struct session *session, const struct leaver *leaver)
-{
-    uint64_t bytes = process_bytes_written(leaver->process.pid);
-    struct subtool_run *run = session_find(session, manifest_text(leaver->record, "subtool"));
-    AUTO(strlist_free) struct strlist names = {0};
-    folder_list(".", &names);
-    for (size_t i = 0; run && i < names.count; i++)
-        for (const char *const *pattern = run->subtool->files; pattern && *pattern; pattern++)
-            if (fnmatch(*pattern, names.items[i], 0) == 0)
-                bytes += file_size(names.items[i]);
-    return bytes;
-}
-
-static bool made_progress(struct session *session, struct leaver *leaver, int64_t now)
-{
-    struct process_stat stat;
-    if (!process_stat(leaver->process.pid, &stat))
-        return false;
-    uint64_t output = measure_output(session, leaver);
-    double cpu_ms = (double)(stat.cpu_ticks - leaver->cpu_ticks) * 1000 / sysconf(_SC_CLK_TCK);
-    bool progress = output != leaver->output || stat.state == 'D' ||
-                    (cpu_ms > 0 && cpu_ms >= BUSY_SHARE * (double)(now - leaver->checked_ms));
-    leaver->output = output;
-    leaver->cpu_ticks = stat.cpu_ticks;
-    return progress;
-}
-
-static void send_signal(struct leaver *leaver, int number)
-{
-    process_signal_group(&leaver->process, number);
-    process_signal_group(&leaver->process, SIGCONT); /* a suspended one could not answer */
-    leaver->last_signal = number;
-    leaver->signalled_ms = leaver->checked_ms = leaver->progress_ms = clock_monotonic_ms();
-}
-
-static void escalate(struct session *session, struct leaver *leaver)
-{
-    if (leaver->last_signal == SIGINT) {
-        AUTO_FREE char *text = xasprintf(
-            "did not end within %.1f s of SIGINT and was killed; its last data may be missing",
-            (double)(clock_monotonic_ms() - leaver->signalled_ms) / 1000);
-        blame(session, leaver->record, text);
-        json_object_set_new(leaver->record, "forced", json_true());
-        session_save(session, false);
-        send_signal(leaver, SIGTERM);
-    } else if (leaver->last_signal == SIGTERM) {
-        log_detail("%s ignored SIGTERM; sending SIGKILL", manifest_text(leaver->record, "label"));
-        send_signal(leaver, SIGKILL);
-    } else {
-        AUTO_FREE char *text =
-            xasprintf("(pid %d) outlived SIGKILL: it is stuck in the kernel; see dmesg",
-                      (int)leaver->process.pid);
-        blame(session, leaver->record, text);
-        leaver->gone = true;
-    }
-}
-
-static void check_leaver(struct session *session, struct leaver *leaver)
-{
-    int64_t now = clock_monotonic_ms(), deadline = step_deadline_ms();
-    if (now - leaver->checked_ms < deadline / CHECKS_PER_DEADLINE)
-        return;
-    /* Late and only once, since it would also interrupt one that is finishing. */
-    if (leaver->may_miss_signal && now - leaver->signalled_ms >= deadline / 3) {
-        process_signal(&leaver->process, SIGINT);
-        leaver->may_miss_signal = false;
-    }
-    if (leaver->last_signal == SIGINT && leaver->may_take_long &&
-        now - leaver->signalled_ms < deadline * DEADLINES_OF_PATIENCE &&
-        made_progress(session, leaver, now)) {
-        leaver->progress_ms = now;
-        log_progress("%s is still writing", manifest_text(leaver->record, "label"));
-    }
-    leaver->checked_ms = now;
-    if (now - leaver->progress_ms >= (leaver->last_signal == SIGTERM ? deadline / 5 : deadline))
-        escalate(session, leaver);
-}
-
-static void tell_to_end(struct session *session, struct leaver *leaver, json_t *record)
-{
-    struct process_stat stat = {0};
-    *leaver = (struct leaver){.record = json_incref(record)};
-    if (child_open(session, record, &leaver->process))
-        process_stat(leaver->process.pid, &stat);
-    leaver->may_take_long = !has_flag(record, "periodic") && !(stat.ignored & SIGNAL_BIT(SIGINT));
-    leaver->may_miss_signal = has_flag(record, "periodic");
-    leaver->cpu_ticks = stat.cpu_ticks;
-    send_signal(leaver, child_has_role(record, ROLE_COMMAND) ? SIGKILL : SIGINT);
-}
-
-/* Waits for the next exit or check. False when nobody is left. */
-static bool see_off(struct session *session, struct leaver *leavers, size_t count)
-{
-    AUTO_FREE struct pollfd *events = xcalloc(count + 1, sizeof *events);
-    size_t waiting = 0;
-    int timeout_ms = step_deadline_ms() / CHECKS_PER_DEADLINE + 1;
-    for (struct leaver *leaver = leavers; leaver < leavers + count; leaver++) {
-        if (!leaver->gone && process_has_ended(&leaver->process)) {
-            note_exit(session, leaver->record, &leaver->process, true);
-            leaver->gone = true;
-        }
-        if (leaver->gone)
-            continue;
-        check_leaver(session, leaver);
-        events[waiting++] = (struct pollfd){.fd = leaver->process.fd, .events = POLLIN};
-        timeout_ms = process_poll_timeout(&leaver->process, timeout_ms);
-    }
-    if (waiting)
-        poll(events, waiting, timeout_ms);
-    return waiting > 0;
-}
-
-static void end_children(struct session *session, const char *role)
-{
-    const json_t *records = session_array(session, "processes");
-    AUTO_FREE struct leaver *leavers = xcalloc(json_array_size(records) + 1, sizeof *leavers);
-    size_t count = 0, index;
-    json_t *record;
-    json_array_foreach (records, index, record)
-        if (child_has_role(record, role))
-            tell_to_end(session, &leavers[count++], record);
-    if (count)
-        step_reached("signalled:%s", role);
-
-    while (see_off(session, leavers, count))
-        continue;
-    for (size_t i = 0; i < count; i++) {
-        process_close(&leavers[i].process);
-        json_decref(leavers[i].record);
-    }
-}
 
 void ending_mark_all(struct session *session, enum status status, const char *message)
 {
@@ -277,7 +52,7 @@ static bool supervisor_is_watching(const struct session *session)
 
 static void begin_stopping(struct session *session, const char *cause)
 {
-    ending_note_exits(session, supervisor_is_watching(session));
+    exits_note_all(session, supervisor_is_watching(session));
     if (session_state_is(session, "starting")) {
         VEC_FOREACH (run, &session->runs)
             if (session_status(run) != STATUS_FAILED)
@@ -301,11 +76,11 @@ static void begin_stopping(struct session *session, const char *cause)
 
 void ending_end_collection(struct session *session, const char *cause)
 {
-    end_children(session, ROLE_COMMAND); /* left by a process that was killed */
+    leavers_end(session, ROLE_COMMAND); /* left by a process that was killed */
     if (session_state_is(session, "starting") || session_state_is(session, "running"))
         begin_stopping(session, cause);
-    end_children(session, ROLE_COLLECTOR);
-    end_children(session, ROLE_HELPER);
+    leavers_end(session, ROLE_COLLECTOR);
+    leavers_end(session, ROLE_HELPER);
     session_save(session, false);
     step_reached("ended");
 }

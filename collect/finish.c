@@ -1,6 +1,5 @@
 #include "collect/finish.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

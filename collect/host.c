@@ -1,7 +1,6 @@
 #include "collect/host.h"
 
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -5,6 +5,7 @@
 #include "collect/children.h"
 #include "collect/earlier_run.h"
 #include "collect/ending.h"
+#include "collect/exits.h"
 #include "collect/finish.h"
 #include "collect/journal.h"
 #include "collect/preflight.h"
@@ -124,7 +125,7 @@ static void start_subtools(struct session *session)
     }
     session_side_by_side(session, await_subtool);
     children_list_pids(session);
-    ending_note_exits(session, true);
+    exits_note_all(session, true);
 }
 
 static void begin_running(struct session *session, const struct options *options)

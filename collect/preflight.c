@@ -1,7 +1,6 @@
 #include "collect/preflight.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "collect/earlier_run.h"

@@ -1,6 +1,5 @@
 #include "collect/process.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -20,8 +19,6 @@
 #define PIDFD_TO_GROUP 4u /* since Linux 6.9 */
 
 #define POLL_WITHOUT_PIDFD_MS 5
-#define KILL_WAIT_MS 1000
-#define KILL_ROUNDS 16 /* for processes that fork while they are being killed */
 
 static char *read_proc(pid_t pid, const char *name)
 {
@@ -69,7 +66,7 @@ static bool stat_if_same(const struct process *process, struct process_stat *sta
     return process_stat(process->pid, stat) && stat->start_ticks == process->start_ticks;
 }
 
-static bool is_dead(const struct process_stat *stat)
+bool process_is_dead(const struct process_stat *stat)
 {
     return (stat->state == 'Z' || stat->state == 'X') && stat->threads <= 1;
 }
@@ -98,7 +95,7 @@ bool process_has_ended(const struct process *process)
     if (process->fd >= 0)
         return poll(&(struct pollfd){.fd = process->fd, .events = POLLIN}, 1, 0) > 0;
     struct process_stat stat;
-    return !stat_if_same(process, &stat) || is_dead(&stat);
+    return !stat_if_same(process, &stat) || process_is_dead(&stat);
 }
 
 int process_poll_timeout(const struct process *process, int64_t timeout_ms)
@@ -123,7 +120,7 @@ bool process_wait(const struct process *process, int timeout_ms)
 bool process_wait_status(const struct process *process, int *status)
 {
     struct process_stat stat;
-    if (!stat_if_same(process, &stat) || !is_dead(&stat))
+    if (!stat_if_same(process, &stat) || !process_is_dead(&stat))
         return false;
     /* /proc hides the status of a program with file capabilities, but not from its parent. */
     siginfo_t info = {0};
@@ -159,67 +156,6 @@ void process_signal(const struct process *process, int number)
 void process_signal_group(const struct process *process, int number)
 {
     send_signal(process, number, true);
-}
-
-/* Which processes to kill: a parent's children, or else a group's members. */
-struct victims {
-    pid_t parent, group, session;
-    uint64_t born_after;
-};
-
-static bool is_victim(const struct victims *victims, pid_t pid, struct process_stat *stat)
-{
-    if (victims->parent)
-        return process_stat(pid, stat) && stat->parent == victims->parent;
-    return getpgid(pid) == victims->group && process_stat(pid, stat) &&
-           stat->session == victims->session && stat->start_ticks >= victims->born_after;
-}
-
-/* True when some died, which may have left new orphans. */
-static bool kill_victims(const struct victims *victims)
-{
-    AUTO(strlist_free) struct strlist names = {0};
-    folder_list("/proc", &names);
-    bool killed = false;
-    for (size_t i = 0; i < names.count; i++) {
-        int64_t pid;
-        struct process_stat stat;
-        struct process process;
-        if (!text_to_int(names.items[i], &pid) || !is_victim(victims, (pid_t)pid, &stat) ||
-            is_dead(&stat) || !process_open(&process, (pid_t)pid, stat.start_ticks))
-            continue;
-        process_signal(&process, SIGKILL);
-        killed |= process_wait(&process, KILL_WAIT_MS);
-        process_close(&process);
-    }
-    return killed;
-}
-
-void process_kill_group(pid_t leader, uint64_t start_ticks, pid_t session)
-{
-    struct process_stat stat;
-    if (leader <= 1 || kill(-leader, 0) != 0 ||
-        (process_stat(leader, &stat) && stat.start_ticks != start_ticks))
-        return;
-    struct victims members = {.group = leader, .session = session, .born_after = start_ticks};
-    for (int round = 0; round < KILL_ROUNDS && kill_victims(&members); round++)
-        continue;
-}
-
-/* True when children are left. */
-static bool reap_children(void)
-{
-    pid_t pid;
-    while ((pid = waitpid(-1, NULL, WNOHANG)) > 0)
-        continue;
-    return pid == 0;
-}
-
-void process_kill_children(void)
-{
-    struct victims children = {.parent = getpid()};
-    for (int round = 0; reap_children() && round < KILL_ROUNDS; round++)
-        kill_victims(&children);
 }
 
 char *process_boot_id(void)

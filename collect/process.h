@@ -22,6 +22,8 @@ struct process_stat {
 
 bool process_stat(pid_t pid, struct process_stat *stat);
 
+/* Whether only its exit status is left. */
+bool process_is_dead(const struct process_stat *stat);
 /* How much it and its ended children have written; 0 when that cannot be read. */
 uint64_t process_bytes_written(pid_t pid);
 
@@ -53,13 +55,6 @@ void process_signal(const struct process *process, int number);
 
 /* Signals the process group that it leads. */
 void process_signal_group(const struct process *process, int number);
-
-/* Kills what is left of the group that such a process led in that session, and waits a moment
- * for it to go. Safe when the leader is long gone. */
-void process_kill_group(pid_t leader, uint64_t start_ticks, pid_t session);
-
-/* Kills and reaps every child of the caller, and those it inherits from them. */
-void process_kill_children(void);
 
 /* "" when unknown. The caller frees it. */
 NEVER_NULL char *process_boot_id(void);

@@ -1,7 +1,6 @@
 /* Collectors and helpers: the long-lived processes of subtool.h. */
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "collect/children.h"
 #include "collect/steps.h"

@@ -1,7 +1,11 @@
 /* The process that outlives start: the collectors' parent. lifecycle_start() forks it. */
 #pragma once
 
+#include <signal.h>
+
 #include "collect/session.h"
+
+#define SIGNAL_DISMISS SIGUSR1
 
 /* Whether the recorded supervisor still runs. */
 bool supervisor_is_alive(const struct session *session);

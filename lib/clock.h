@@ -1,4 +1,4 @@
-/* Clock readings as integers. */
+/* Times and clock readings as integers. */
 #pragma once
 
 #include <stdint.h>
@@ -6,6 +6,20 @@
 
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_SECOND INT64_C(1000000000)
+
+/* For times from input, which may be anything. */
+static inline int64_t saturating_add(int64_t a, int64_t b)
+{
+    int64_t sum;
+    return __builtin_add_overflow(a, b, &sum) ? (a < 0 ? INT64_MIN : INT64_MAX) : sum;
+}
+
+static inline int64_t saturating_multiply(int64_t count, int64_t unit)
+{
+    int64_t product;
+    return __builtin_mul_overflow(count, unit, &product) ? (count < 0 ? INT64_MIN : INT64_MAX)
+                                                         : product;
+}
 
 static inline int64_t clock_ns(clockid_t clock)
 {

@@ -4,7 +4,6 @@
 #include "lib/json.h"
 #include "lib/log.h"
 #include "lib/options_private.h"
-#include "lib/text.h"
 
 static json_t *value_to_json(const struct option_value *value)
 {

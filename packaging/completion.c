@@ -1,6 +1,5 @@
 #include <stdio.h>
 
-#include "lib/text.h"
 #include "packaging/generate.h"
 
 /* Bash splits "--name=value" at the equals sign, and a list is completed after its last comma. */

@@ -4,7 +4,6 @@
 #include <perf/event.h>
 
 #include "lib/log.h"
-#include "lib/text.h"
 #include "profile/symbol_store.h"
 
 #define FIRST_FORMAT_MAGIC "PERFFILE"

@@ -83,6 +83,14 @@ static inline const struct profile_frame *profile_frame(const struct profile *pr
     return intern_bytes(&profile->frames, frame);
 }
 
+/* Whether it is known to be kernel code or known not to be: folded stacks name no files, and seldom
+ * mark the kernel. */
+static inline bool profile_tells_privilege(const struct profile *profile,
+                                           const struct profile_frame *frame)
+{
+    return (frame->flags & FRAME_KERNEL) || profile_text(profile, frame->object)[0] == '/';
+}
+
 /* A stack is its frames, leaf first. */
 static inline uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames,
                                          size_t depth)

@@ -8,6 +8,8 @@
 #include "lib/text.h"
 #include "profile/input.h"
 #include "report/command.h"
+#include "report/gate.h"
+#include "views/aggregate_text.h"
 #include "views/diff.h"
 #include "views/flamegraph.h"
 #include "views/folded.h"
@@ -154,34 +156,6 @@ static enum status compare_sides(struct job *job)
     return status;
 }
 
-static bool trips_gate(const struct function_change *change, const char *name, double limit)
-{
-    double percent = compare_percent(change->before, change->after);
-    if (!change->significant || percent <= limit)
-        return false;
-    if (isfinite(percent))
-        log_error("%s is %.1f%% slower than in the baseline, past --fail-above %g", name, percent,
-                  limit);
-    else
-        log_error("%s is new since the baseline, and so past --fail-above %g", name, limit);
-    return true;
-}
-
-static enum status apply_gate(const struct job *job)
-{
-    if (!job->baseline.aggregate.total.samples || !job->current.aggregate.total.samples) {
-        log_error(
-            "--fail-above cannot judge a side without samples; check the runs and the filters");
-        return STATUS_FAILED;
-    }
-    double limit = options_number(job->options, "fail-above");
-    bool tripped = false;
-    VEC_FOREACH (change, &job->comparison.functions)
-        tripped |= trips_gate(change, change->name, limit);
-    return tripped || trips_gate(&job->comparison.total, "the total", limit) ? STATUS_FAILED
-                                                                             : STATUS_OK;
-}
-
 static size_t row_limit(const struct options *options, size_t for_text)
 {
     if (options_given(options, "limit"))
@@ -300,7 +274,11 @@ static enum status run_job(struct job *job)
     if (!status_has_result(status))
         return status;
     status = status_worse(status, write_view(job, path));
-    return options_given(options, "fail-above") ? status_worse(status, apply_gate(job)) : status;
+    if (!options_given(options, "fail-above"))
+        return status;
+    return status_worse(status,
+                        gate_apply(&job->comparison, &job->baseline.aggregate,
+                                   &job->current.aggregate, options_number(options, "fail-above")));
 }
 
 static void free_side(struct side *side)

@@ -102,3 +102,7 @@ int manifest_id(const json_t *object, const char *key)
     json_int_t value = json_is_integer(id) ? json_integer_value(id) : -1;
     return value >= 0 && value <= INT32_MAX ? (int)value : -1;
 }
+bool manifest_flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "lib/status.h"
@@ -22,8 +23,9 @@ json_t *manifest_parse(const char *text, size_t length, const char *name);
 /* The entry of `subtools` with that name, or NULL. Takes a NULL manifest. */
 json_t *manifest_subtool(const json_t *manifest, const char *name);
 
-/* A field of any object in a manifest; "" and 0 when it is missing or of another type. */
+/* A field of any object in a manifest; "", 0 and false when it is missing or of another type. */
 const char *manifest_text(const json_t *object, const char *key);
 int64_t manifest_int(const json_t *object, const char *key);
+bool manifest_flag(const json_t *object, const char *key);
 /* A CPU, core or device number; -1 when it is missing or cannot be one. */
 int manifest_id(const json_t *object, const char *key);

@@ -10,9 +10,9 @@
 #include "lib/tar.h"
 #include "lib/text.h"
 #include "runs/file_names.h"
+#include "runs/label.h"
 #include "runs/manifest.h"
 
-#define LABEL_LIMIT 200
 #define NESTING_LIMIT 4 /* archives within archives */
 #define DEPTH_LIMIT 100 /* folders within folders */
 
@@ -69,41 +69,12 @@ static bool first_visit(struct run_list *list, const char *path)
     return intern_add(&list->seen, key, sizeof(key)) == known;
 }
 
-static bool label_is_taken(const struct run_list *list, const char *label)
-{
-    VEC_FOREACH (run, &list->runs)
-        if (text_equal(run->label, label))
-            return true;
-    return false;
-}
-
-static char *choose_label(const struct run_list *list, const struct run *run)
-{
-    json_t *host = json_object_get(run->manifest, "host");
-    const char *wanted = json_string_value(json_object_get(host, "name"));
-    AUTO_FREE char *logged = wanted ? NULL : run_start_log_value(run, "hostname: ");
-    if (!wanted)
-        wanted = logged;
-    AUTO_FREE char *real = realpath(run->name, NULL);
-    if (!wanted || !wanted[0])
-        wanted = run->relative[0] ? run->relative : path_base(real ? real : run->name);
-
-    AUTO_FREE char *cut = xstrndup(wanted, LABEL_LIMIT);
-    AUTO_FREE char *stem = text_printable(cut);
-    char *label = xstrdup(stem);
-    for (int number = 2; label_is_taken(list, label); number++) {
-        free(label);
-        label = xasprintf("%s (%d)", stem, number);
-    }
-    return label;
-}
-
 static void add_run(struct search *search, const struct place *place, struct run run)
 {
     run.name = xstrdup(place->name);
     run.relative = xstrdup(place->relative);
     run.unpacked = place->nesting > 0;
-    run.label = choose_label(search->list, &run);
+    run.label = label_choose(search->list, &run);
     VEC_PUSH(&search->list->runs, run);
     search->found++;
 }

@@ -5,7 +5,7 @@
 #include "subtools/perf_stat/perf_stat.h"
 #include "subtools/speed_select/speed_select.h"
 #include "subtools/tracing/tracing.h"
-#include "subtools/turbostat.h"
+#include "subtools/turbostat/turbostat.h"
 
 /* Speed Select is first, so that the others measure its settings. perf is last, so that it does
  * not sample the others starting. */

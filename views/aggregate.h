@@ -59,10 +59,4 @@ void aggregate_sample(void *aggregate, const struct profile_sample *sample);
 void aggregate_end_run(struct aggregate *aggregate, const struct run *run,
                        const struct selection *selection);
 
-/* "1204 samples of cycles in 4.10 s from 3 runs (12.16 CPU seconds)"; the caller frees it. */
-NEVER_NULL char *aggregate_describe(const struct aggregate *aggregate);
-
-/* Adds a sentence each for lost samples, throttling, and runs of different sampling rates. */
-void aggregate_describe_caveats(const struct aggregate *aggregate, struct strlist *sentences);
-void aggregate_warn_of_caveats(const struct aggregate *aggregate);
 void aggregate_free(struct aggregate *aggregate);

@@ -3,7 +3,9 @@
 #include "lib/log.h"
 #include "lib/text.h"
 #include "profile/input.h"
-#include "views/events.h"
+#include "views/event_choice.h"
+#include "views/idle.h"
+#include "views/time_text.h"
 #include "views/time_window.h"
 
 #define KERNEL_COMM_LENGTH 15
@@ -15,13 +17,13 @@ static const struct option_spec filter_specs[] = {
      .value_name = "T",
      .help = "Only samples from this time on: epoch milliseconds, ISO 8601, or +SECONDS from the "
              "first sample",
-     .accepts = time_window_accepts,
+     .accepts = time_text_accepts,
      .expects = TIME_FORMS},
     {.name = "end",
      .kind = OPTION_TEXT,
      .value_name = "T",
      .help = "Only samples before this time",
-     .accepts = time_window_accepts,
+     .accepts = time_text_accepts,
      .expects = TIME_FORMS},
     {.name = "phase", .kind = OPTION_TEXT, .value_name = "NAME", .help = "Only this phase"},
     {.name = "cpu-list", .kind = OPTION_CPUS, .value_name = "LIST", .help = "Only these CPUs"},
@@ -44,21 +46,6 @@ static const struct option_spec filter_specs[] = {
 
 const struct option_group filter_option_group = {"Filters", filter_specs};
 
-static const char *const idle_routines[] = {
-    /* the idle loop */
-    "arch_cpu_idle", "cpu_idle", "cpu_idle_loop", "cpu_idle_poll", "cpu_startup_entry",
-    "cpuidle_enter", "cpuidle_enter_state", "cpuidle_idle_call", "default_idle",
-    "default_idle_call", "do_idle", "poll_idle",
-    /* x86 */
-    "acpi_idle_do_entry", "acpi_idle_enter", "acpi_idle_enter_bm",
-    "acpi_processor_ffh_cstate_enter", "acpi_safe_halt", "amd_e400_idle", "intel_idle",
-    "intel_idle_hlt", "intel_idle_ibrs", "intel_idle_irq", "intel_idle_s2idle", "intel_idle_xstate",
-    "io_idle", "mwait_idle", "mwait_idle_with_hints", "native_halt", "native_safe_halt",
-    "pv_native_safe_halt", "tdx_safe_halt", "xen_safe_halt",
-    /* Arm, POWER and s390 */
-    "cpu_do_idle", "psci_cpu_suspend_enter", "dedicated_cede_loop", "shared_cede_loop",
-    "snooze_loop", "pseries_dedicated_idle_sleep", "enabled_wait", "psw_idle"};
-
 enum verdict {
     UNDECIDED,
     KEEP,
@@ -79,25 +66,6 @@ struct filter {
     VEC(uint64_t) samples_by_event;
 };
 
-/* Folded stacks name no files, and seldom mark the kernel. */
-static bool tells_privilege(const struct profile *profile, const struct profile_frame *frame)
-{
-    return (frame->flags & FRAME_KERNEL) || profile_text(profile, frame->object)[0] == '/';
-}
-
-bool filter_is_idle_frame(const struct profile *profile, uint32_t frame_number)
-{
-    const struct profile_frame *frame = profile_frame(profile, frame_number);
-    if (!(frame->flags & FRAME_KERNEL) && tells_privilege(profile, frame))
-        return false;
-    const char *name = profile_text(profile, frame->name);
-    size_t length = strcspn(name, "."); /* compilers add .constprop.0 and the like */
-    for (size_t i = 0; i < ARRAY_LEN(idle_routines); i++)
-        if (strncmp(idle_routines[i], name, length) == 0 && idle_routines[i][length] == '\0')
-            return true;
-    return false;
-}
-
 static enum verdict judge_comm(const struct filter *filter, uint32_t comm)
 {
     const char *name = profile_text(filter->profile, comm);
@@ -116,10 +84,10 @@ static enum verdict judge_stack(struct filter *filter, uint32_t stack)
 {
     uint32_t leaf = profile_leaf(filter->profile, stack);
     const struct profile_frame *frame = profile_frame(filter->profile, leaf);
-    filter->knows_privilege |= tells_privilege(filter->profile, frame);
+    filter->knows_privilege |= profile_tells_privilege(filter->profile, frame);
     if (filter->user != filter->kernel && filter->kernel != !!(frame->flags & FRAME_KERNEL))
         return DROP;
-    return filter->no_idle && filter_is_idle_frame(filter->profile, leaf) ? DROP : KEEP;
+    return filter->no_idle && frame_is_idle(filter->profile, leaf) ? DROP : KEEP;
 }
 
 static bool keeps(struct filter *filter, const struct profile_sample *sample)
@@ -200,56 +168,6 @@ static const char *unanswerable(const struct filter *filter)
     return NULL;
 }
 
-static void log_unknown_event(const struct profile *profile, const char *wanted)
-{
-    struct strlist names = {0};
-    for (size_t event = 0; event < profile->events.count; event++)
-        strlist_add(&names, profile_event_name(profile, event));
-    strlist_add(&names, "all");
-    AUTO_FREE char *known = strlist_join(&names, ", ");
-    log_error("no event '%s' was recorded; give --event one of: %s", wanted, known);
-    strlist_free(&names);
-}
-
-/* The first event of that name, or else of that name without modifiers; any with NULL. One with
- * samples is preferred. */
-static size_t find_event(const struct profile *profile, const uint64_t *samples_by_event,
-                         const char *wanted)
-{
-    size_t found = SIZE_MAX;
-    int best = 0;
-    for (size_t event = 0; event < profile->events.count; event++) {
-        AUTO_FREE char *base = event_base_name(profile_event_name(profile, event));
-        bool exact = wanted && text_equal(wanted, profile_event_name(profile, event));
-        bool matches = exact || !wanted || text_equal(wanted, base);
-        int score = matches ? 1 + exact + 2 * (samples_by_event[event] > 0) : 0;
-        if (score > best) {
-            best = score;
-            found = event;
-        }
-    }
-    return found;
-}
-
-static enum status choose_events(const struct options *options, const struct profile *profile,
-                                 const uint64_t *samples_by_event, bool *chosen)
-{
-    const char *wanted = options ? options_text(options, "event") : NULL;
-    bool all = wanted && text_equal(wanted, "all");
-    size_t found = find_event(profile, samples_by_event, all ? NULL : wanted);
-    if (found == SIZE_MAX && wanted && !all) {
-        log_unknown_event(profile, wanted);
-        return STATUS_USAGE;
-    }
-    for (size_t event = 0; event < profile->events.count; event++) {
-        const char *name = profile_event_name(profile, found);
-        bool exact = wanted && text_equal(wanted, name);
-        chosen[event] = all || event == found ||
-                        (!exact && events_are_siblings(name, profile_event_name(profile, event)));
-    }
-    return STATUS_OK;
-}
-
 static enum status read_filtered(struct filter *filter, const struct options *options,
                                  const struct run *run, struct profile *profile)
 {
@@ -265,8 +183,9 @@ static enum status read_filtered(struct filter *filter, const struct options *op
         log_error("cannot filter %s by %s", run->name, reason);
         return STATUS_USAGE;
     }
-    return status_worse(status, choose_events(options, profile, filter->samples_by_event.items,
-                                              selection->chosen.items));
+    const char *event = options ? options_text(options, "event") : NULL;
+    return status_worse(status, event_choice_make(event, profile, filter->samples_by_event.items,
+                                                  selection->chosen.items));
 }
 
 enum status filter_select(const struct options *options, const struct run *run,

@@ -25,8 +25,5 @@ enum status filter_select(const struct options *options, const struct run *run,
                           struct selection *selection);
 void selection_free(struct selection *selection);
 
-/* Whether a frame, as a leaf, is what --no-idle drops. */
-bool filter_is_idle_frame(const struct profile *profile, uint32_t frame);
-
 /* The filters that were given, as they would be typed, or "". The caller frees it. */
 NEVER_NULL char *filter_describe(const struct options *options);

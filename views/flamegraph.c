@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/embed.h"
+#include "views/aggregate_text.h"
 #include "views/compare/compare.h"
 #include "views/compare/significance.h"
 #include "views/escape.h"

@@ -2,6 +2,7 @@
 
 #include "lib/files.h"
 #include "lib/text.h"
+#include "views/idle.h"
 
 uint32_t function_table_find(struct function_table *table, const struct profile *profile,
                              uint32_t frame_number)
@@ -22,7 +23,7 @@ uint32_t function_table_find(struct function_table *table, const struct profile 
                                         .name = text_printable(name),
                                         .object = text_printable(object),
                                         .flags = frame->flags,
-                                        .idle = filter_is_idle_frame(profile, frame_number),
+                                        .idle = frame_is_idle(profile, frame_number),
                                     });
     *known = at + 1;
     return at;

@@ -3,6 +3,7 @@
 #include "lib/clock.h"
 #include "lib/strbuf.h"
 #include "lib/text.h"
+#include "views/aggregate_text.h"
 
 static const char *host_name(const struct run *run)
 {

@@ -5,6 +5,7 @@
 #include "lib/log.h"
 #include "lib/text.h"
 #include "profile/input.h"
+#include "views/aggregate_text.h"
 #include "views/flamegraph.h"
 #include "views/folded.h"
 #include "views/heading.h"

@@ -1,23 +1,9 @@
-/* Stretches of time: a run's phases, and what --begin, --end and --phase leave of a run. A
- * stretch includes its beginning and not its end, so neighbours share no sample. */
+/* What --begin, --end and --phase leave of a run. It includes its beginning and not its end. */
 #pragma once
 
 #include "lib/options.h"
 #include "runs/runs.h"
-
-struct phase {
-    const char *name;         /* the manifest's; it may repeat */
-    int64_t begin_ns, end_ns; /* since the epoch; INT64_MAX ends a phase that was left open */
-};
-
-/* In time order, without overlaps. */
-typedef VEC(struct phase) phase_list;
-
-/* Adds the manifest's sound phases, or only those called `name` if that is not NULL. */
-void phases_read(const json_t *manifest, const char *name, phase_list *phases);
-
-/* The phase that holds that instant, or NULL. */
-const struct phase *phases_find(const phase_list *phases, int64_t time_ns);
+#include "views/phases.h"
 
 struct time_window {
     int64_t begin_ns, end_ns;
@@ -25,9 +11,6 @@ struct time_window {
     bool needs_time, needs_wall_clock;
     phase_list phases; /* if there are any, only time inside them counts */
 };
-
-/* Whether the text is epoch milliseconds, ISO 8601 or +SECONDS. */
-bool time_window_accepts(const char *text);
 
 /* From options that hold filter_option_group, or NULL. An unknown phase, or an end before the
  * beginning, is logged and STATUS_USAGE. Free the window in every case. */

@@ -6,6 +6,7 @@
 #include "lib/json.h"
 #include "lib/text.h"
 #include "profile/quality.h"
+#include "views/aggregate_text.h"
 #include "views/functions.h"
 #include "views/json_output.h"
 

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <errno.h>
 
-#include "lib/files.h"
 #include "lib/sysroot.h"
 #include "lib/text.h"
 

@@ -5,7 +5,6 @@
 
 #include "lib/files.h"
 #include "lib/log.h"
-#include "lib/text.h"
 #include "profile/resolve.h"
 #include "profile/symbol_store.h"
 #include "subtools/counters/builtin.h"

@@ -3,7 +3,6 @@
 #include <endian.h>
 #include <gelf.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "lib/alloc.h"
 #include "lib/files.h"

@@ -1,6 +1,5 @@
 #include "subtools/tracing/buffer_copy.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <unistd.h>

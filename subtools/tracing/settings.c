@@ -1,6 +1,5 @@
 #include "subtools/tracing/settings.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "lib/files.h"

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "views/events.h"
+#include "views/time_text.h"
 #include "views/time_window.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -9,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_FREE char *text = xstrndup((const char *)data, size);
-    time_window_accepts(text);
+    time_text_accepts(text);
     AUTO_FREE char *base = event_base_name(text);
     if (!strstr(text, base))
         abort();

@@ -14,7 +14,7 @@
 #include "lib/text.h"
 #include "lib/writer.h"
 #include "subtools/commands.h"
-#include "subtools/turbostat.h"
+#include "subtools/turbostat/turbostat.h"
 
 #define TIMEOUT_MS 20000
 #define SCRIPT_LOG "script.txt"

@@ -2,7 +2,6 @@
 
 #include "lib/json.h"
 #include "views/compare/compare.h"
-#include "views/html/pack.h"
 #include "views/metric_style.h"
 
 #define FEWEST_CHANGES 12 /* beyond them, only significant ones are listed */

@@ -2,7 +2,6 @@
 
 #include "lib/json.h"
 #include "lib/text.h"
-#include "views/html/pack.h"
 #include "views/html/rules.h"
 
 #define LONGEST_CPU_LIST 40

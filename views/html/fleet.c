@@ -4,7 +4,6 @@
 
 #include "lib/json.h"
 #include "lib/text.h"
-#include "views/html/pack.h"
 
 #define FEWEST_HOSTS 3
 #define OUTLIER_DEVIATIONS 5.2 /* median absolute ones: 3.5 standard deviations */

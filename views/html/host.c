@@ -4,6 +4,7 @@
 #include "lib/text.h"
 #include "profile/input.h"
 #include "profile/quality.h"
+#include "views/idle.h"
 
 #define TALLY_ROOM 2400000 /* for all hosts: what a browser filters well within a blink */
 
@@ -37,7 +38,7 @@ static void judge_samples(struct host_samples *samples, const struct profile *pr
         if (has_event[event])
             strlist_add(&samples->events, profile_text(profile, profile->events.items[event].name));
     for (uint32_t stack = 0; stack < intern_count(&profile->stacks); stack++) {
-        if (by_stack[stack] && !filter_is_idle_frame(profile, profile_leaf(profile, stack)))
+        if (by_stack[stack] && !frame_is_idle(profile, profile_leaf(profile, stack)))
             samples->busy += by_stack[stack];
     }
     samples->unresolved = quality_describe(profile, by_stack, &samples->notes);

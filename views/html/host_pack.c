@@ -4,7 +4,6 @@
 #include "lib/json.h"
 #include "lib/text.h"
 #include "runs/manifest.h"
-#include "views/html/pack.h"
 
 static const struct fact {
     const char *key, *label;

@@ -9,13 +9,13 @@
 #include "lib/clock.h"
 #include "lib/files.h"
 #include "lib/intern.h"
-#include "lib/log.h"
 #include "lib/text.h"
 #include "subtools/counters/builtin.h"
 #include "subtools/counters/sideband.h"
 #include "subtools/perf/command.h"
 #include "subtools/perf/keeper/binaries.h"
 #include "subtools/perf/keeper/jit.h"
+#include "subtools/perf/keeper/kallsyms.h"
 #include "subtools/perf/record.h"
 
 #define READY_TIMEOUT_MS 5000
@@ -35,6 +35,7 @@ struct keeper {
     struct stash stash;
     struct binaries binaries;
     struct jit_files jit;
+    struct kallsyms_copy kallsyms;
     bool heard; /* the last wake-up brought records */
 
     /* What was mapped before we began. New mappings go first, as they may not last. */
@@ -138,7 +139,7 @@ static void watch(struct keeper *keeper, struct event_rings *rings, int stop_fd)
         /* First, because a runtime that has just ended may be taking its container along. */
         int64_t wake_ms = jit_copy_due(&keeper->jit, &keeper->stash, now, flush_ms);
         bool busy = work_off_backlog(keeper, false) ||
-                    (now >= kernel_ms && stash_save_kernel(&keeper->stash));
+                    (now >= kernel_ms && kallsyms_copy_more(&keeper->kallsyms, &keeper->stash));
         int timeout_ms = busy ? 0 : (int)(wake_ms - now);
         if (!rings) {
             ended = is_told_to_stop(stop_fd, timeout_ms);
@@ -177,7 +178,7 @@ static int keep_symbols(struct subtool_run *run)
     keeper->binaries.unwinding = stacks_need_unwinding(run->options);
     sideband_describe_running(&target, take_running, keeper);
     watch(keeper, rings, stop_fd);
-    stash_leave_kernel(&keeper->stash);
+    kallsyms_copy_abandon(&keeper->kallsyms);
     work_off_backlog(keeper, true);
     jit_finish(&keeper->jit, &keeper->stash);
 

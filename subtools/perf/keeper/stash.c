@@ -9,9 +9,7 @@
 #include "lib/text.h"
 
 #define INCOMING_FILE SYMBOL_STORE_FOLDER "/incoming"
-#define INCOMING_KERNEL_FILE SYMBOL_STORE_FOLDER "/incoming-kallsyms"
 #define HEADROOM (16 << 20) /* left above --min-free-space for the recording itself */
-#define CHUNK_SIZE (64 << 10)
 
 void stash_append(const char *path, const char *format, ...)
 {
@@ -67,7 +65,7 @@ int stash_begin(void)
     return file_create(INCOMING_FILE);
 }
 
-static bool settle(int fd, bool whole, const char *incoming, const char *path)
+bool stash_settle(int fd, bool whole, const char *incoming, const char *path)
 {
     AUTO_FREE char *folder = path_folder(path);
     if (fd >= 0 && close(fd) == 0 && whole && folder_create(folder) && rename(incoming, path) == 0)
@@ -78,43 +76,5 @@ static bool settle(int fd, bool whole, const char *incoming, const char *path)
 
 bool stash_end(int fd, bool whole, const char *path)
 {
-    return settle(fd, whole, INCOMING_FILE, path);
-}
-
-static void end_kernel(struct stash *stash, bool whole)
-{
-    struct build_id id = build_id_of_running_kernel();
-    AUTO_FREE char *path =
-        id.size ? symbol_store_entry(SYMBOL_STORE_FOLDER, &id, "kallsyms") : xstrdup("");
-    settle(stash->kallsyms_copy, whole && id.size, INCOMING_KERNEL_FILE, path);
-    close_pointee(&stash->kallsyms);
-    stash->kernel = KERNEL_DONE;
-}
-
-bool stash_save_kernel(struct stash *stash)
-{
-    if (stash->kernel == KERNEL_DONE)
-        return false;
-    if (stash->kernel == KERNEL_UNSAVED) {
-        stash->kallsyms = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-        stash->kallsyms_copy = file_create(INCOMING_KERNEL_FILE);
-        stash->kernel = KERNEL_SAVING;
-    }
-    char chunk[CHUNK_SIZE];
-    size_t length = 0;
-    ssize_t got;
-    do /* the kernel hands over a page at a time */
-        got = read(stash->kallsyms, chunk + length, sizeof(chunk) - length);
-    while (got > 0 && (length += (size_t)got) < sizeof(chunk));
-    bool sound = got >= 0 && stash_claim(stash, length, "the kernel") &&
-                 fd_write_all(stash->kallsyms_copy, chunk, length);
-    if (!sound || got == 0)
-        end_kernel(stash, sound);
-    return stash->kernel == KERNEL_SAVING;
-}
-
-void stash_leave_kernel(struct stash *stash)
-{
-    if (stash->kernel == KERNEL_SAVING)
-        end_kernel(stash, false);
+    return stash_settle(fd, whole, INCOMING_FILE, path);
 }

@@ -18,12 +18,6 @@ struct stash {
     uint64_t used;
     uint64_t reserve; /* --min-free-space: saving symbols must never be what ends a recording */
     bool refused, missed_mappings;
-    enum {
-        KERNEL_UNSAVED,
-        KERNEL_SAVING,
-        KERNEL_DONE
-    } kernel;
-    int kallsyms, kallsyms_copy; /* descriptors, while saving */
 };
 
 /* Whether that many more bytes may be written; the first refusal is noted. */
@@ -36,12 +30,7 @@ PRINTF_LIKE(1, 2) void stash_note(const char *format, ...);
 int stash_begin(void);
 bool stash_end(int fd, bool whole, const char *path);
 
+/* As stash_end(), for a file that was begun under a name of its own. */
+bool stash_settle(int fd, bool whole, const char *incoming, const char *path);
 /* Appends text to a file, creating it and its folder. */
 PRINTF_LIKE(2, 3) void stash_append(const char *path, const char *format, ...);
-
-/* Saves the next piece of the kernel's symbols, whose addresses a restart before stop would
- * change, and returns whether there is more. */
-bool stash_save_kernel(struct stash *stash);
-
-/* Gives that up, if it is under way. */
-void stash_leave_kernel(struct stash *stash);

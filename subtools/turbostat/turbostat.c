@@ -1,8 +1,7 @@
-#include "subtools/turbostat.h"
+#include "subtools/turbostat/turbostat.h"
 
 #include <fcntl.h>
 #include <signal.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "collect/process.h"
@@ -12,6 +11,8 @@
 #include "lib/text.h"
 #include "runs/file_names.h"
 #include "subtools/cpustat/cpustat.h"
+#include "subtools/turbostat/command.h"
+#include "subtools/turbostat/fallback.h"
 
 #define STDERR_FILE "turbostat-stderr.txt"
 
@@ -25,94 +26,6 @@ struct launch {
     pid_t pid;
     int64_t launched_ms;
 };
-
-static bool may_fall_back(const struct subtool_run *run)
-{
-    return !options_is(run->options, "backend", "external");
-}
-
-static bool wants_core_power(const struct subtool_run *run)
-{
-    const char *value = options_text(run->options, "core-power");
-    return value && strcasecmp(value, "ON") == 0;
-}
-
-/* Whether --turbostat-opts has the option; turbostat takes long ones with one dash or two. */
-static bool user_gave(const struct subtool_run *run, char letter, const char *name)
-{
-    const struct strlist *words = options_list(run->options, "turbostat-opts");
-    for (size_t i = 0; i < words->count; i++) {
-        const char *word = words->items[i];
-        if (word[0] == '-' && ((word[1] == letter && !text_starts_with(word, "-no-")) ||
-                               text_starts_with(word + strspn(word, "-"), name)))
-            return true;
-    }
-    return false;
-}
-
-static void build_command(const struct subtool_run *run, struct strlist *argv)
-{
-    strlist_add(argv, "turbostat");
-    strlist_add(argv, "--interval");
-    strlist_addf(argv, "%.15g", options_number(run->options, "interval"));
-    strlist_extend(argv, options_list(run->options, "turbostat-opts"));
-    /* After the user's, since --show cancels an earlier --enable. */
-    strlist_add(argv, "--enable");
-    strlist_add(argv,
-                wants_core_power(run) ? "Time_Of_Day_Seconds,CorWatt" : "Time_Of_Day_Seconds");
-}
-
-static bool is_usage_error(const char *said)
-{
-    return strstr(said, "unrecognized option") || strstr(said, "invalid option") ||
-           strstr(said, "requires an argument") || strstr(said, "is ambiguous") ||
-           strstr(said, "man turbostat");
-}
-
-static const char *remedy_for(const char *said)
-{
-    if (strstr(said, "not installed"))
-        return "install it (linux-cpupower on Debian, kernel-tools on Fedora)";
-    if (is_usage_error(said))
-        return "check --turbostat-opts against turbostat --help; it must be from 2018 or later";
-    if (geteuid() != 0)
-        return "it must run as root";
-    if (strstr(said, "Unsupported platform"))
-        return "use a newer turbostat, or add --turbostat-opts=--force";
-    return "it needs /dev/cpu/*/msr (modprobe msr) and a privileged container, and most virtual "
-           "machines lack its counters";
-}
-
-/* --- cpustat in turbostat's place. When that is selected too, it alone writes the log. */
-
-static enum status call_cpustat(struct subtool_run *run, enum status (*hook)(struct subtool_run *))
-{
-    return hook && !subtool_is_selected(run, "cpustat") ? hook(run) : STATUS_OK;
-}
-
-static enum status use_cpustat(struct subtool_run *run)
-{
-    subtool_set_backend(run, "builtin");
-    if (options_list(run->options, "turbostat-opts")->count > 0)
-        subtool_note(run, "--turbostat-opts does not apply to the built-in cpustat collector");
-    return cpustat_subtool.check ? cpustat_subtool.check(run) : STATUS_OK;
-}
-
-/* turbostat does not work, as `reason` says. */
-static enum status fall_back(struct subtool_run *run, const char *reason)
-{
-    bool users_mistake =
-        is_usage_error(reason) && options_list(run->options, "turbostat-opts")->count > 0;
-    if (!may_fall_back(run) || users_mistake) {
-        log_error("%s; %s, or use --backend builtin", reason, remedy_for(reason));
-        return STATUS_FAILED;
-    }
-    subtool_note(run,
-                 "%s; falling back to the built-in cpustat collector (for the real "
-                 "one: %s)",
-                 reason, remedy_for(reason));
-    return use_cpustat(run);
-}
 
 /* --- Checks. */
 
@@ -131,7 +44,7 @@ static enum status try_one_interval(struct subtool_run *run)
         return STATUS_OK;
     }
     AUTO(strlist_free) struct strlist argv = {0};
-    build_command(run, &argv);
+    turbostat_command(run->options, &argv);
     strlist_add_words(&argv, "--quiet --interval 0.01 --num_iterations 1");
     AUTO(strbuf_free) struct strbuf said = {0};
     int code = subtool_command(
@@ -146,7 +59,7 @@ static enum status try_one_interval(struct subtool_run *run)
                                  ? xstrdup("did not finish a trial interval")
                                  : xasprintf("failed with exit %d: \"%.*s\"", code,
                                              (int)strcspn(first_line, "\n"), first_line);
-    return fall_back(run, reason);
+    return fallback_after(run, reason);
 }
 
 static void warn_of_protected_cpus(struct subtool_run *run)
@@ -175,11 +88,11 @@ static void warn_of_protected_cpus(struct subtool_run *run)
 static enum status check(struct subtool_run *run)
 {
     if (options_is(run->options, "backend", "builtin"))
-        return use_cpustat(run);
+        return fallback_choose(run);
     AUTO_FREE char *path = path_find_program("turbostat");
     if (!path)
-        return fall_back(run, "not installed");
-    if (user_gave(run, 'o', "out")) {
+        return fallback_after(run, "not installed");
+    if (turbostat_user_gave(run->options, 'o', "out")) {
         log_error("--turbostat-opts must not hold --out, which would take the tables out of %s; "
                   "use --output-dir",
                   TURBOSTAT_LOG_FILE);
@@ -217,22 +130,23 @@ static void ask_for_columns(struct subtool_run *run)
 static enum status start(struct subtool_run *run)
 {
     if (subtool_is_builtin(run))
-        return call_cpustat(run, cpustat_subtool.start);
-    if (wants_core_power(run))
+        return fallback_call(run, cpustat_subtool.start);
+    if (turbostat_wants_core_power(run->options))
         ask_for_columns(run);
 
     AUTO(strlist_free) struct strlist argv = {0};
-    build_command(run, &argv);
+    turbostat_command(run->options, &argv);
     struct launch *launch = run->state = xmalloc(sizeof *launch);
     launch->launched_ms = clock_monotonic_ms();
-    launch->pid = subtool_spawn(run, &(struct spawn_request){
-                                         .argv = &argv,
-                                         .stdout_file = TURBOSTAT_LOG_FILE,
-                                         .stderr_file = STDERR_FILE,
-                                         .may_finish = user_gave(run, 'n', "num"),
-                                         .periodic = true,
-                                     });
-    return launch->pid > 0 || may_fall_back(run) ? STATUS_OK : STATUS_FAILED;
+    launch->pid =
+        subtool_spawn(run, &(struct spawn_request){
+                               .argv = &argv,
+                               .stdout_file = TURBOSTAT_LOG_FILE,
+                               .stderr_file = STDERR_FILE,
+                               .may_finish = turbostat_user_gave(run->options, 'n', "num"),
+                               .periodic = true,
+                           });
+    return launch->pid > 0 || fallback_is_allowed(run) ? STATUS_OK : STATUS_FAILED;
 }
 
 /* turbostat installs its handlers late, reads its first counters, and only then sleeps. */
@@ -276,7 +190,7 @@ static char *await_turbostat(struct subtool_run *run, pid_t pid)
 static enum status ready(struct subtool_run *run)
 {
     if (subtool_is_builtin(run))
-        return call_cpustat(run, cpustat_subtool.ready);
+        return fallback_call(run, cpustat_subtool.ready);
 
     AUTO_FREE struct launch *launch = run->state;
     AUTO_FREE char *reason = await_turbostat(run, launch->pid);
@@ -287,11 +201,11 @@ static enum status ready(struct subtool_run *run)
     }
     if (file_size(TURBOSTAT_LOG_FILE) == 0)
         unlink(TURBOSTAT_LOG_FILE);
-    enum status status = fall_back(run, reason);
+    enum status status = fallback_after(run, reason);
     if (status != STATUS_FAILED)
-        status = status_worse(status, call_cpustat(run, cpustat_subtool.start));
+        status = status_worse(status, fallback_call(run, cpustat_subtool.start));
     if (status != STATUS_FAILED)
-        status = status_worse(status, call_cpustat(run, cpustat_subtool.ready));
+        status = status_worse(status, fallback_call(run, cpustat_subtool.ready));
     return status;
 }
 
@@ -304,7 +218,7 @@ static void warn_of_missing_columns(struct subtool_run *run)
     /* Without its counters, as in most virtual machines, a recent one runs and says little. */
     if (!strstr(top, "Busy") && options_list(run->options, "turbostat-opts")->count == 0)
         log_warning("it has no Busy%% column on this machine; --backend builtin measures that");
-    if (wants_core_power(run))
+    if (turbostat_wants_core_power(run->options))
         warn_without_core_power(run, top);
 }
 
@@ -316,7 +230,7 @@ static enum status collect(struct subtool_run *run)
         unlink(TURBOSTAT_LOG_FILE); /* a log without a table would be an error to its readers */
     subtool_compress(run, TURBOSTAT_LOG_FILE);
     if (subtool_is_builtin(run))
-        return call_cpustat(run, cpustat_subtool.collect);
+        return fallback_call(run, cpustat_subtool.collect);
     if (empty)
         log_error("turbostat ended before printing a table; see %s", STDERR_FILE);
     return empty ? STATUS_FAILED : STATUS_OK;

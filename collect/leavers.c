@@ -1,0 +1,163 @@
+#include "collect/leavers.h"
+
+#include <fnmatch.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "collect/children.h"
+#include "collect/exits.h"
+#include "collect/steps.h"
+#include "lib/clock.h"
+#include "lib/files.h"
+#include "lib/log.h"
+#include "runs/manifest.h"
+
+#define CHECKS_PER_DEADLINE 50
+#define DEADLINES_OF_PATIENCE 360 /* an hour, for one that makes progress without end */
+#define BUSY_SHARE 0.2            /* of a CPU: working, rather than waiting in a loop */
+
+/* A child that has been told to end. */
+struct leaver {
+    json_t *record;
+    struct process process;
+    int last_signal;
+    bool gone;
+    bool may_take_long;
+    bool may_miss_signal;
+    int64_t signalled_ms, checked_ms, progress_ms;
+    uint64_t output, cpu_ticks;
+};
+
+/* Its own count misses what running children write, so its files are added. */
+static uint64_t measure_output(struct session *session, const struct leaver *leaver)
+{
+    uint64_t bytes = process_bytes_written(leaver->process.pid);
+    struct subtool_run *run = session_find(session, manifest_text(leaver->record, "subtool"));
+    AUTO(strlist_free) struct strlist names = {0};
+    folder_list(".", &names);
+    for (size_t i = 0; run && i < names.count; i++)
+        for (const char *const *pattern = run->subtool->files; pattern && *pattern; pattern++)
+            if (fnmatch(*pattern, names.items[i], 0) == 0)
+                bytes += file_size(names.items[i]);
+    return bytes;
+}
+
+static bool made_progress(struct session *session, struct leaver *leaver, int64_t now)
+{
+    struct process_stat stat;
+    if (!process_stat(leaver->process.pid, &stat))
+        return false;
+    uint64_t output = measure_output(session, leaver);
+    double cpu_ms = (double)(stat.cpu_ticks - leaver->cpu_ticks) * 1000 / sysconf(_SC_CLK_TCK);
+    bool progress = output != leaver->output || stat.state == 'D' ||
+                    (cpu_ms > 0 && cpu_ms >= BUSY_SHARE * (double)(now - leaver->checked_ms));
+    leaver->output = output;
+    leaver->cpu_ticks = stat.cpu_ticks;
+    return progress;
+}
+
+static void send_signal(struct leaver *leaver, int number)
+{
+    process_signal_group(&leaver->process, number);
+    process_signal_group(&leaver->process, SIGCONT); /* a suspended one could not answer */
+    leaver->last_signal = number;
+    leaver->signalled_ms = leaver->checked_ms = leaver->progress_ms = clock_monotonic_ms();
+}
+
+static void escalate(struct session *session, struct leaver *leaver)
+{
+    if (leaver->last_signal == SIGINT) {
+        AUTO_FREE char *text = xasprintf(
+            "did not end within %.1f s of SIGINT and was killed; its last data may be missing",
+            (double)(clock_monotonic_ms() - leaver->signalled_ms) / 1000);
+        exits_blame(session, leaver->record, text);
+        json_object_set_new(leaver->record, "forced", json_true());
+        session_save(session, false);
+        send_signal(leaver, SIGTERM);
+    } else if (leaver->last_signal == SIGTERM) {
+        log_detail("%s ignored SIGTERM; sending SIGKILL", manifest_text(leaver->record, "label"));
+        send_signal(leaver, SIGKILL);
+    } else {
+        AUTO_FREE char *text =
+            xasprintf("(pid %d) outlived SIGKILL: it is stuck in the kernel; see dmesg",
+                      (int)leaver->process.pid);
+        exits_blame(session, leaver->record, text);
+        leaver->gone = true;
+    }
+}
+
+static void check_leaver(struct session *session, struct leaver *leaver)
+{
+    int64_t now = clock_monotonic_ms(), deadline = step_deadline_ms();
+    if (now - leaver->checked_ms < deadline / CHECKS_PER_DEADLINE)
+        return;
+    /* Late and only once, since it would also interrupt one that is finishing. */
+    if (leaver->may_miss_signal && now - leaver->signalled_ms >= deadline / 3) {
+        process_signal(&leaver->process, SIGINT);
+        leaver->may_miss_signal = false;
+    }
+    if (leaver->last_signal == SIGINT && leaver->may_take_long &&
+        now - leaver->signalled_ms < deadline * DEADLINES_OF_PATIENCE &&
+        made_progress(session, leaver, now)) {
+        leaver->progress_ms = now;
+        log_progress("%s is still writing", manifest_text(leaver->record, "label"));
+    }
+    leaver->checked_ms = now;
+    if (now - leaver->progress_ms >= (leaver->last_signal == SIGTERM ? deadline / 5 : deadline))
+        escalate(session, leaver);
+}
+
+static void tell_to_end(struct session *session, struct leaver *leaver, json_t *record)
+{
+    struct process_stat stat = {0};
+    *leaver = (struct leaver){.record = json_incref(record)};
+    if (child_open(session, record, &leaver->process))
+        process_stat(leaver->process.pid, &stat);
+    leaver->may_take_long =
+        !manifest_flag(record, "periodic") && !(stat.ignored & SIGNAL_BIT(SIGINT));
+    leaver->may_miss_signal = manifest_flag(record, "periodic");
+    leaver->cpu_ticks = stat.cpu_ticks;
+    send_signal(leaver, child_has_role(record, ROLE_COMMAND) ? SIGKILL : SIGINT);
+}
+
+/* Waits for the next exit or check. False when nobody is left. */
+static bool see_off(struct session *session, struct leaver *leavers, size_t count)
+{
+    AUTO_FREE struct pollfd *events = xcalloc(count + 1, sizeof *events);
+    size_t waiting = 0;
+    int timeout_ms = step_deadline_ms() / CHECKS_PER_DEADLINE + 1;
+    for (struct leaver *leaver = leavers; leaver < leavers + count; leaver++) {
+        if (!leaver->gone && process_has_ended(&leaver->process)) {
+            exits_note(session, leaver->record, &leaver->process, true);
+            leaver->gone = true;
+        }
+        if (leaver->gone)
+            continue;
+        check_leaver(session, leaver);
+        events[waiting++] = (struct pollfd){.fd = leaver->process.fd, .events = POLLIN};
+        timeout_ms = process_poll_timeout(&leaver->process, timeout_ms);
+    }
+    if (waiting)
+        poll(events, waiting, timeout_ms);
+    return waiting > 0;
+}
+
+void leavers_end(struct session *session, const char *role)
+{
+    const json_t *records = session_array(session, "processes");
+    AUTO_FREE struct leaver *leavers = xcalloc(json_array_size(records) + 1, sizeof *leavers);
+    size_t count = 0, index;
+    json_t *record;
+    json_array_foreach (records, index, record)
+        if (child_has_role(record, role))
+            tell_to_end(session, &leavers[count++], record);
+    if (count)
+        step_reached("signalled:%s", role);
+
+    while (see_off(session, leavers, count))
+        continue;
+    for (size_t i = 0; i < count; i++) {
+        process_close(&leavers[i].process);
+        json_decref(leavers[i].record);
+    }
+}

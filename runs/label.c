@@ -1,0 +1,38 @@
+#include "runs/label.h"
+
+#include <fcntl.h>
+
+#include "lib/files.h"
+#include "lib/text.h"
+#include "runs/runs.h"
+
+#define LABEL_LIMIT 200
+
+static bool label_is_taken(const struct run_list *list, const char *label)
+{
+    VEC_FOREACH (run, &list->runs)
+        if (text_equal(run->label, label))
+            return true;
+    return false;
+}
+
+char *label_choose(const struct run_list *list, const struct run *run)
+{
+    json_t *host = json_object_get(run->manifest, "host");
+    const char *wanted = json_string_value(json_object_get(host, "name"));
+    AUTO_FREE char *logged = wanted ? NULL : run_start_log_value(run, "hostname: ");
+    if (!wanted)
+        wanted = logged;
+    AUTO_FREE char *real = realpath(run->name, NULL);
+    if (!wanted || !wanted[0])
+        wanted = run->relative[0] ? run->relative : path_base(real ? real : run->name);
+
+    AUTO_FREE char *cut = xstrndup(wanted, LABEL_LIMIT);
+    AUTO_FREE char *stem = text_printable(cut);
+    char *label = xstrdup(stem);
+    for (int number = 2; label_is_taken(list, label); number++) {
+        free(label);
+        label = xasprintf("%s (%d)", stem, number);
+    }
+    return label;
+}

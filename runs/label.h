@@ -1,0 +1,7 @@
+/* Names a run for people. */
+#pragma once
+
+#include "runs/runs.h"
+
+/* A label that no run of the list has. The caller frees it. */
+NEVER_NULL char *label_choose(const struct run_list *list, const struct run *run);
