@@ -87,7 +87,8 @@ static char *assign_words(struct option_value *value, const char *text)
     if (!strlist_add_words(&words, text))
         return xasprintf("a quote is left open in: %s", text);
     strlist_extend(&value->items, &words);
-    set_text(value, strlist_join_quoted(&value->items));
+    if (words.count) /* a line continuation alone is none */
+        set_text(value, strlist_join_quoted(&value->items));
     return NULL;
 }
 
@@ -144,7 +145,7 @@ static char *(*const assigners[])(struct option_value *value, const char *text) 
 
 static bool is_blank(const char *text)
 {
-    return !text[strspn(text, " \t\r\n")];
+    return !text[strspn(text, " \t\r\n\f\v")];
 }
 
 char *option_value_assign(struct option_value *value, const char *text)
@@ -156,7 +157,7 @@ char *option_value_assign(struct option_value *value, const char *text)
         text = spec->if_empty ? spec->if_empty : "";
     }
     char *fault = assigners[spec->kind](value, text);
-    if (!fault)
+    if (!fault && value->text)
         value->given = true;
     return fault;
 }

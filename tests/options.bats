@@ -36,6 +36,11 @@ recorded() {
         '"-g --call-graph=lbr -F 9"'
 }
 
+@test "an -opts value without a word is as good as none" {
+    assert_equal "$(recorded '[."record-opts", ."turbostat-opts"]' \
+        --record-opts $'\f' --turbostat-opts $'\\\n')" '[null,null]'
+}
+
 @test "lists tolerate spaces and repeats" {
     assert_equal "$(recorded '[.subtools, ."cpu-list"]' --subtools ' cpustat , cpustat,' cpustat \
         --cpu-list '1, 0,0')" '[["cpustat"],"0-1"]'
