@@ -8,7 +8,7 @@
 /* clang-format off */
 const struct unit unit_level =       {"throughput", "avg",  0,  2, false, 0};
 const struct unit unit_percent =     {"percentage", "avg", -2,  2, false, 0};
-static const struct unit unit_count ={"throughput", "sum",  0,  0, true,  0};
+static const struct unit unit_count = {"throughput", "sum",  0,  0, true,  0};
 static const struct unit broadcast = {"throughput", "avg",  0,  0, true,  0};
 static const struct unit megahertz = {"throughput", "avg",  0,  0, false, 7999};
 static const struct unit gigahertz = {"throughput", "avg",  3,  2, false, 0};

@@ -32,7 +32,6 @@ void address_space_map(struct address_space *space, struct mapping mapping)
     pieces[piece_count++] = mapping;
     if (first < past && all[past - 1].end > mapping.end) {
         struct mapping tail = all[past - 1];
-
         tail.start = mapping.end;
         pieces[piece_count++] = tail;
     }

@@ -149,14 +149,17 @@ const char *jit_symbols_find(const struct jit_symbols *symbols, uint64_t address
         else
             low = middle + 1;
     }
+    bool several_times = false, several_names = false;
     for (size_t at = low; at > 0 && low - at < OVERLAP_LIMIT && all[at - 1].reach > address; at--) {
         const struct jit_function *function = &all[at - 1];
         if (function->end <= address)
             continue;
-        *varies |= best && best->time != function->time && best->name != function->name;
+        several_times |= best && best->time != function->time;
+        several_names |= best && best->name != function->name;
         if (!best || is_likelier(function, best, time))
             best = function;
     }
+    *varies = several_times && several_names;
     return best ? intern_bytes(&symbols->names, best->name) : NULL;
 }
 

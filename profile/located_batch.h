@@ -22,7 +22,7 @@ struct located_sample {
 };
 
 /* The samples are followed by the new places, and those by the 16-bit slots of all stacks. A place
- * without an object is code that is not ours to name, and its address is the PERF_CONTEXT mark. */
+ * without an object is unmapped or not ours to name, and its address is the PERF_CONTEXT mark. */
 struct located_batch {
     uint32_t sample_count, place_count, slot_count;
     struct located_sample samples[];

@@ -22,5 +22,5 @@ bool object_name_is_memory_file(const char *name)
 
 bool object_name_is_jit_dump(const char *name)
 {
-    return fnmatch("jit-*.dump", path_base(name), 0) == 0;
+    return fnmatch("jit-[0-9]*.dump", path_base(name), 0) == 0;
 }

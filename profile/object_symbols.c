@@ -13,6 +13,7 @@ struct loaded_object {
     struct build_id build_id;
     struct binary binary;
     struct jit_symbols jit;
+    const char *jit_dump; /* that `jit` was read from */
     uint32_t unresolved_plus_one;
 };
 
@@ -87,13 +88,32 @@ static const char *shown_name(const struct object *object)
     return object->origin.kind == OBJECT_KERNEL ? KERNEL_OBJECT : object->origin.name;
 }
 
+static void load_kernel(struct object_symbols *symbols, const struct object *object)
+{
+    kernel_symbols_free(&symbols->kernel);
+    symbols->kernel = (struct kernel_symbols){0};
+    kernel_symbols_load(&symbols->kernel, &object->origin, &object->loaded->build_id,
+                        symbols->sources);
+}
+
+static void unload(struct object *object)
+{
+    if (!object->loaded)
+        return;
+    binary_free(&object->loaded->binary);
+    jit_symbols_free(&object->loaded->jit);
+    free(object->loaded);
+}
+
 static struct loaded_object *load(struct object_symbols *symbols, struct object *object)
 {
-    if (object->loaded)
+    if (object->loaded && object->loaded->jit_dump == object->jit_dump)
         return object->loaded;
+    unload(object);
     const struct object_origin *origin = &object->origin;
     struct loaded_object *loaded = object->loaded = xcalloc(1, sizeof(*loaded));
     loaded->stand_in = object;
+    loaded->jit_dump = object->jit_dump;
     loaded->build_id = origin->build_id.size
                            ? origin->build_id
                            : perf_header_build_id(symbols->header, shown_name(object));
@@ -102,7 +122,7 @@ static struct loaded_object *load(struct object_symbols *symbols, struct object 
     else if (origin->kind == OBJECT_FILE || origin->kind == OBJECT_VDSO)
         load_file(symbols, object);
     else if (object == symbols->objects->kernel)
-        kernel_symbols_load(&symbols->kernel, origin, &loaded->build_id, symbols->sources);
+        load_kernel(symbols, object);
     return loaded;
 }
 
@@ -235,14 +255,8 @@ void object_symbols_report(struct object_symbols *symbols, const struct profile 
 
 void object_symbols_free(struct object_symbols *symbols)
 {
-    VEC_FOREACH (object, &symbols->objects->list) {
-        struct loaded_object *loaded = (*object)->loaded;
-        if (!loaded)
-            continue;
-        binary_free(&loaded->binary);
-        jit_symbols_free(&loaded->jit);
-        free(loaded);
-    }
+    VEC_FOREACH (object, &symbols->objects->list)
+        unload(*object);
     VEC_FREE(&symbols->by_build);
     intern_free(&symbols->builds);
     kernel_symbols_free(&symbols->kernel);

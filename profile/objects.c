@@ -47,7 +47,7 @@ struct object *objects_add(struct objects *objects, struct object_origin origin)
         origin.kind = OBJECT_VDSO;
     overwritten_identify(&objects->overwritten, objects->store, &origin);
     struct object *object = find_or_create(objects, origin);
-    if (origin.kind == OBJECT_KERNEL && !objects->kernel)
+    if (origin.kind == OBJECT_KERNEL && (!objects->kernel || !objects->kernel->origin.end))
         objects->kernel = object;
     if (!object->jit && object_name_is_memory_file(origin.name))
         object->jit = objects_jit(objects, origin.pid);

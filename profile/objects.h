@@ -10,7 +10,7 @@ struct objects {
     const char *store;
     struct intern identities;
     VEC(struct object *) list;
-    struct object *kernel; /* the first, once there is one */
+    struct object *kernel; /* the first that was mapped, or else one that was made up */
     struct overwritten overwritten;
 };
 

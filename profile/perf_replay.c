@@ -53,9 +53,24 @@ static void replay_sample(struct perf_replay *replay, uint64_t time,
 
 static void map_kernel(struct perf_replay *replay, struct object_origin origin)
 {
+    if (origin.kind == OBJECT_KERNEL) /* it may take the place of one that was made up */
+        sample_locator_settle(&replay->locator);
     struct object *object = objects_add(&replay->objects, origin);
     sample_locator_map_kernel(&replay->locator,
                               sample_locator_mapping(&replay->locator, object, &origin));
+}
+
+/* A runtime maps its dump only so that the recording has its path. One that is attached to a
+ * running process does so after its code has been sampled. */
+static void note_jit_dump(struct perf_replay *replay, int32_t pid, const char *path)
+{
+    struct object *jit = objects_jit(&replay->objects, pid);
+    if (jit->jit_dump == path)
+        return;
+    sample_locator_settle(&replay->locator);
+    jit->jit_dump = path;
+    if (jit->loaded)
+        sample_locator_forget(&replay->locator);
 }
 
 static void map_user(struct perf_replay *replay, uint64_t time, int32_t tid,
@@ -68,11 +83,8 @@ static void map_user(struct perf_replay *replay, uint64_t time, int32_t tid,
     tasks_map(&replay->tasks, origin.pid, tid,
               sample_locator_mapping(&replay->locator, object, &origin));
 
-    /* A runtime maps its dump only so that the recording has its path. */
-    if (object_name_is_jit_dump(origin.name)) {
-        relay_drain(replay->locator.relay);
-        objects_jit(&replay->objects, origin.pid)->jit_dump = object->origin.name;
-    }
+    if (object_name_is_jit_dump(origin.name))
+        note_jit_dump(replay, origin.pid, object->origin.name);
 }
 
 static void replay_mapping(struct perf_replay *replay, uint64_t time, uint32_t type,

@@ -168,6 +168,18 @@ void sample_locator_flush(struct sample_locator *locator)
     locator->sample_count = locator->addresses.count = 0;
 }
 
+void sample_locator_settle(struct sample_locator *locator)
+{
+    sample_locator_flush(locator);
+    relay_drain(locator->relay);
+}
+
+void sample_locator_forget(struct sample_locator *locator)
+{
+    if (locator->keys)
+        memset(locator->keys, 0, SLOT_COUNT * sizeof(*locator->keys));
+}
+
 void sample_locator_free(struct sample_locator *locator)
 {
     address_space_free(&locator->kernel_space);

@@ -31,4 +31,8 @@ void sample_locator_add(struct sample_locator *locator, const struct located_sam
                         const struct task_process *process, const uint64_t *chain, size_t length);
 /* Sends the samples that are still waiting. */
 void sample_locator_flush(struct sample_locator *locator);
+/* Returns once every sample so far has been named. What the namer reads may then be changed. */
+void sample_locator_settle(struct sample_locator *locator);
+/* Once settled: has every place named anew. */
+void sample_locator_forget(struct sample_locator *locator);
 void sample_locator_free(struct sample_locator *locator);

@@ -312,6 +312,41 @@ PY
     assert_equal "$(names elsewhere.data)" "[jit]|[jit]|[jit]|[jit]"
 }
 
+@test "a jitdump that is mapped late names the samples from then on" {
+    craft <<'PY'
+def load(time, start, index, name):
+    body = u32(7, 7) + u64(start, start, 16, index) + name.encode() + bytes(17)
+    return u32(0, 16 + len(body)) + u64(time) + body
+open("jit-7.dump", "wb").write(
+    u32(0x4A695444, 1, 40, 62, 0, 7) + u64(1, 0) +
+    load(200, 0x9000, 1, "A") + load(500, 0x9001, 2, "A") + load(500, 0x9002, 3, "B"))
+r = app(Event(clock=MONOTONIC))
+r.features[3] = string(os.uname().nodename)
+r.mmap(7, 0x9000, 0x1000, "//anon")
+for time in range(1, 101):
+    r.sample(7, time, 0x9004)
+r.mmap(7, 0x8000, 0x1000, os.path.abspath("jit-7.dump"), time=150)
+for time in 300, 600, 601:
+    r.sample(7, time, 0x9004)
+r.save()
+PY
+    assert_equal "$(kerneltools-report folded perf.data)" $'app;A 1\napp;B 2\napp;[jit] 100'
+}
+
+@test "a kernel that is mapped after its first samples names the later ones" {
+    kernel_recording TEXT
+    craft <<'PY'
+r, text = app(), 0xffffffff9a000000
+for time in range(1, 101):
+    r.sample(7, time, text + 0x2010, mode=KERNEL)
+r.mmap(-1, text, 0x100000, "[kernel.kallsyms]_text", time=200, offset=text, mode=KERNEL)
+r.sample(7, 300, text + 0x2010, mode=KERNEL)
+r.list_build_id("[kernel.kallsyms]", bytes(range(1, 21)), KERNEL)
+r.save()
+PY
+    assert_equal "$(kerneltools-report folded perf.data)" $'app;[kernel.kallsyms] 100\napp;vfs_read 1'
+}
+
 @test "more addresses than are remembered, each met again in another order, keep their names" {
     craft <<'PY'
 import random
