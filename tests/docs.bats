@@ -68,13 +68,13 @@ teardown() {
 @test "a folder includes only from those below it in the architecture's table" {
     cd "$ROOT" || return
     local folders folder used
-    folders=$(grep '^| `[a-z-]*/`' docs/architecture.md | cut -d '|' -f 2 | grep -o '[a-z-]*/' |
+    folders=$(grep '^| .[a-z-]*/' docs/architecture.md | cut -d '|' -f 2 | grep -o '[a-z-]*/' |
         grep -v packaging)
     assert_contains "$folders" lib/
     for folder in $folders; do
-        for used in $(grep -rhoP '^#include "\K[a-z-]+/' "$folder" | sort -u); do
+        while read -r used; do
             sed -n "\\,^$folder\$,,\$p" <<<"$folders" | grep -qx "$used" ||
                 { echo "$folder includes from $used" && return 1; }
-        done
+        done < <(grep -rhoP '^#include "\K[a-z-]+/' "$folder" | sort -u)
     done
 }
