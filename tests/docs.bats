@@ -68,8 +68,8 @@ teardown() {
 @test "a folder includes only from those below it in the architecture's table" {
     cd "$ROOT" || return
     local folders folder used
-    folders=$(grep '^| .[a-z-]*/' docs/architecture.md | cut -d '|' -f 2 | grep -o '[a-z-]*/' |
-        grep -v packaging)
+    folders=$(sed -n '/^| Folder /,/packaging/p' docs/architecture.md | cut -d '|' -f 2 |
+        grep -o '[a-z-]*/' | grep -v packaging)
     assert_contains "$folders" lib/
     for folder in $folders; do
         while read -r used; do
