@@ -6,6 +6,7 @@
 
 #include "lib/strbuf.h"
 #include "lib/sysroot.h"
+#include "lib/text.h"
 
 void cpuset_fill(struct cpuset *set)
 {
@@ -57,7 +58,7 @@ static int scan_cpu(const char **text)
 bool cpuset_parse(struct cpuset *set, const char *list)
 {
     *set = (struct cpuset){0};
-    while (*(list += strspn(list, ", \t\r\n"))) {
+    while (*(list += strspn(list, "," TEXT_SPACES))) {
         int first = scan_cpu(&list), last = first;
         if (*list == '-') {
             list++;

@@ -145,7 +145,7 @@ static char *(*const assigners[])(struct option_value *value, const char *text) 
 
 static bool is_blank(const char *text)
 {
-    return !text[strspn(text, " \t\r\n\f\v")];
+    return !text[strspn(text, TEXT_SPACES)];
 }
 
 char *option_value_assign(struct option_value *value, const char *text)

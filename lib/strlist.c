@@ -41,13 +41,13 @@ bool strlist_contains(const struct strlist *list, const char *text)
 
 static size_t item_length(const char *text)
 {
-    size_t length = strcspn(text, ", \t\r\n/");
+    size_t length = strcspn(text, ",/" TEXT_SPACES);
     if (text[length] != '/')
         return length;
     const char *closing = strchr(text + length + 1, '/');
     if (closing)
         length = (size_t)(closing - text);
-    return length + strcspn(text + length, ", \t\r\n");
+    return length + strcspn(text + length, "," TEXT_SPACES);
 }
 
 void strlist_add_items(struct strlist *list, const char *text)

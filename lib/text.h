@@ -8,6 +8,9 @@
 
 #include "lib/alloc.h"
 
+/* What isspace() takes, for strspn() and its kin. */
+#define TEXT_SPACES " \t\r\n\f\v"
+
 static inline bool text_equal(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;

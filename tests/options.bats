@@ -41,6 +41,11 @@ recorded() {
         --record-opts $'\f' --turbostat-opts $'\\\n')" '[null,null]'
 }
 
+@test "every kind of white space separates the items of a list" {
+    assert_equal "$(recorded '[."stat-events", ."cpu-list"]' \
+        --stat-events $'cycles\t\vfaults\f' --cpu-list $'0\f1\v')" '[["cycles","faults"],"0-1"]'
+}
+
 @test "lists tolerate spaces and repeats" {
     assert_equal "$(recorded '[.subtools, ."cpu-list"]' --subtools ' cpustat , cpustat,' cpustat \
         --cpu-list '1, 0,0')" '[["cpustat"],"0-1"]'
