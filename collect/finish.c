@@ -81,8 +81,7 @@ static void collect_subtool(struct subtool_run *run)
     struct session *session = run->framework->session;
     session_lock(session);
     json_t *entry = session_entry(run);
-    bool due =
-        manifest_int(entry, "started-ms") && !json_is_true(json_object_get(entry, "collected"));
+    bool due = manifest_int(entry, "started-ms") && !manifest_flag(entry, "collected");
     json_auto_t *leftovers = json_deep_copy(json_object_get(entry, "raw-files"));
     json_object_update(entry, json_object_get(entry, RETRY_KEY));
     remember_outcome(entry);
@@ -121,7 +120,7 @@ static void remove_raw_files(struct subtool_run *run)
     /* A `collect` that failed along with a compression runs again, and needs all its files. */
     bool keep_all = false;
     VEC_FOREACH (job, &run->framework->compressions)
-        keep_all |= (*job)->error && !json_is_true(json_object_get(entry, "collected"));
+        keep_all |= (*job)->error && !manifest_flag(entry, "collected");
 
     json_t *kept = json_array();
     VEC_FOREACH (job, &run->framework->compressions) {

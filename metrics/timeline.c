@@ -51,8 +51,10 @@ static int64_t usual_length(struct timeline *timeline, const struct table *table
                             const struct table *next, int64_t end)
 {
     int64_t measured = timeline->period;
-    if (!measured && next && !next->notes.restarted)
-        measured = MAX(table_time(next) - end, 0);
+    if (!measured && next && !next->notes.restarted) {
+        int64_t next_end = table_time(next);
+        measured = MAX(next_end - end, 0);
+    }
     int64_t asked = stated_interval(timeline, table);
     if (asked)
         return measured >= asked && measured <= asked + asked / 4 ? measured : asked;

@@ -5,6 +5,7 @@
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/text.h"
+#include "runs/manifest.h"
 #include "subtools/tracing/stats.h"
 #include "subtools/tracing/trace_dat.h"
 #include "subtools/tracing/tracer.h"
@@ -191,7 +192,7 @@ static enum status collect(struct subtool_run *run)
     if (!file_exists(data_file) && file_exists(compressed))
         return STATUS_OK;
 
-    if (json_is_true(json_object_get(run->details, "recorded")))
+    if (manifest_flag(run->details, "recorded"))
         trace_dat_recover(run, data_file, detail(run, "instance"));
     else if (file_size(data_file) <= 0)
         return STATUS_OK;

@@ -48,7 +48,7 @@ const json_t *tracer_created_instances(const struct subtool_run *run)
 
 bool tracer_is_ours(const struct subtool_run *run)
 {
-    return !subtool_rebooted(run) && !json_is_true(json_object_get(run->details, "restored")) &&
+    return !subtool_rebooted(run) && !manifest_flag(run->details, "restored") &&
            !claim_is_lost(&claim);
 }
 
@@ -64,7 +64,7 @@ bool tracer_has_uncopied(const struct subtool_run *run)
     if (run->subtool != &sysfs_trace_subtool)
         details =
             json_object_get(manifest_subtool(run->manifest, sysfs_trace_subtool.name), "details");
-    return json_is_true(json_object_get(details, "uncopied"));
+    return manifest_flag(details, "uncopied");
 }
 
 enum status tracer_undo_claim(struct subtool_run *run, const json_t *saved)
